@@ -1,0 +1,52 @@
+# What follows "gpuvec" in the class: the implicit class that a class attribute would hide.
+implicit_classes <- c("matrix", "array", "double", "integer", "numeric", "logical")
+
+# The attributes that `x` would have as a plain R object.
+own_attributes <- function(x) {
+  attributes <- attributes(x)
+  if (inherits(x, "gpuvec")) {
+    classes <- attributes[["class"]]
+    classes <- classes[!classes %in% c("gpuvec", implicit_classes)]
+    attributes[["class"]] <- if (length(classes) > 0L) classes
+  }
+  attributes
+}
+
+shape_names <- c("dim", "dimnames", "names")
+
+shape_attributes <- function(x) {
+  attributes <- attributes(x)
+  attributes[names(attributes) %in% shape_names]
+}
+
+# After R has changed an attribute, brings the class up to date and seals the object again, so that
+# the next function to read it on the host does not detach it from the device.
+reseal <- function(x) {
+  if (!is_gpu(x)) {
+    return(as_host(x))
+  }
+  native(.Call(wrap__array_alias, x, own_attributes(x)))
+}
+
+`dim<-.gpuvec` <- function(x, value) {
+  reseal(NextMethod())
+}
+
+`dimnames<-.gpuvec` <- function(x, value) {
+  reseal(NextMethod())
+}
+
+`names<-.gpuvec` <- function(x, value) {
+  reseal(NextMethod())
+}
+
+as.matrix.gpuvec <- function(x, ...) {
+  if (is.matrix(x)) {
+    return(x)
+  }
+  if (!is_gpu(x)) {
+    return(as.matrix(as_host(x), ...))
+  }
+  shape <- list(dim = c(length(x), 1L), dimnames = if (!is.null(names(x))) list(names(x), NULL))
+  native(.Call(wrap__array_alias, x, shape))
+}

@@ -1,0 +1,74 @@
+as_gpu <- function(x, type = NULL) {
+  type <- if (is.null(type)) "" else check_string(type, "type")
+  if (is.data.frame(x)) {
+    x <- frame_to_matrix(x)
+  }
+  if (!is_operand(x)) {
+    stop_argument(
+      "`x` must be a numeric or logical vector, matrix or array, not ", describe_class(x), ".\n",
+      conversion_hint(x)
+    )
+  }
+  native(.Call(wrap__array_new, x, type, own_attributes(x)))
+}
+
+is_gpu <- function(x) {
+  inherits(x, "gpuvec") && holds_numbers(x)
+}
+
+gpu_type <- function(x) {
+  check_gpu(x)
+  array_info(x)$dtype
+}
+
+holds_numbers <- function(x) {
+  is.double(x) || is.integer(x) || is.logical(x)
+}
+
+# Whether the device can stand in for base R on `x`. Another class may give its numbers a meaning
+# that the device would lose: a factor's codes, a date, a time series.
+is_operand <- function(x) {
+  holds_numbers(x) && (!is.object(x) || inherits(x, "gpuvec"))
+}
+
+# Base functions copy attributes, so the class also turns up on plain vectors. Their state is "host".
+array_info <- function(x) {
+  info <- native(.Call(wrap__array_info, x))
+  if (is.null(info)) list(dtype = typeof(x), device = NA_character_, state = "host") else info
+}
+
+frame_to_matrix <- function(frame) {
+  usable <- vapply(frame, function(column) is_operand(drop_as_is(column)), NA)
+  if (!all(usable)) {
+    stop_argument(
+      "a data frame must have only numeric or logical columns, but these are not: ",
+      toString(names(frame)[!usable], width = 200L), ".\n",
+      "Leave them out, or encode them with model.matrix()."
+    )
+  }
+  frame <- as.data.frame(frame)
+  frame[] <- lapply(frame, as_host)
+  as.matrix(frame)
+}
+
+drop_as_is <- function(column) {
+  if (identical(oldClass(column), "AsIs")) unclass(column) else column
+}
+
+conversion_hint <- function(x) {
+  if (is.factor(x)) {
+    "Pass as.integer(x) for its codes, or encode it with model.matrix()."
+  } else if (is.character(x)) {
+    "Pass as.numeric(x) if the strings hold numbers."
+  } else if (is.complex(x)) {
+    "Pass Re(x) and Im(x) apart."
+  } else if (isS4(x)) {
+    "Pass as.matrix(x) or as.numeric(x)."
+  } else if (is.list(x)) {
+    "Pass unlist(x), or use lapply(x, as_gpu)."
+  } else if (holds_numbers(x)) {
+    "Pass as.numeric(x) for its values, or unclass(x) to keep its dimensions too."
+  } else {
+    "Pass numbers, such as numeric() for an empty vector."
+  }
+}

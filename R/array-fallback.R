@@ -1,0 +1,61 @@
+# Functions that run on a host copy. Most need no code here: R reads the ALTREP vector itself.
+
+count_fallback <- function(x, reader) {
+  native(.Call(wrap__array_fallback, x, paste0("`", reader, "`")))
+}
+
+fall_back <- function(x, reader) {
+  count_fallback(x, reader)
+  as_host(x)
+}
+
+# Calls the base function `name` with every gpuvec among the arguments copied to the host.
+call_on_host <- function(name, ...) {
+  arguments <- lapply(list(...), fall_back, reader = name)
+  # By reference, so that an error's call does not hold the data.
+  references <- lapply(seq_along(arguments), function(index) call("[[", quote(arguments), index))
+  names(references) <- names(arguments)
+  eval(as.call(c(as.name(name), references)))
+}
+
+# These have methods for matrices. Base code can drop the dimensions of a gpuvec and leave "matrix"
+# in its class, so they must dispatch on the host copy.
+
+anyDuplicated.gpuvec <- function(x, incomparables = FALSE, ...) {
+  anyDuplicated(fall_back(x, "anyDuplicated"), incomparables, ...)
+}
+
+duplicated.gpuvec <- function(x, incomparables = FALSE, ...) {
+  duplicated(fall_back(x, "duplicated"), incomparables, ...)
+}
+
+unique.gpuvec <- function(x, incomparables = FALSE, ...) {
+  unique(fall_back(x, "unique"), incomparables, ...)
+}
+
+summary.gpuvec <- function(object, ...) {
+  summary(fall_back(object, "summary"), ...)
+}
+
+as.data.frame.gpuvec <- function(x, row.names = NULL, optional = FALSE, ...,
+                                 nm = deparse1(substitute(x))) {
+  values <- fall_back(x, "as.data.frame")
+  if (length(dim(values)) > 1L) {
+    return(as.data.frame(values, row.names, optional, ...))
+  }
+  as.data.frame(c(values), row.names, optional, ..., nm = nm)
+}
+
+# These treat any object with a class differently from a plain vector.
+
+all.equal.gpuvec <- function(target, current, ...) {
+  all.equal(fall_back(target, "all.equal"), fall_back(current, "all.equal"), ...)
+}
+
+sort.gpuvec <- function(x, decreasing = FALSE, ...) {
+  sort(fall_back(x, "sort"), decreasing, ...)
+}
+
+xtfrm.gpuvec <- function(x) {
+  xtfrm(fall_back(x, "xtfrm"))
+}

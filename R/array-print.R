@@ -1,0 +1,66 @@
+print.gpuvec <- function(x, ..., n = 100L) {
+  if (!is_gpu(x)) {
+    print(as_host(x), ...)
+    return(invisible(x))
+  }
+  if (!is.numeric(n) || length(n) != 1L || is.na(n) || n < 1) {
+    stop_argument("`n` must be one positive number.")
+  }
+  info <- array_info(x)
+  cat("<gpuvec: ", info$dtype, " ", describe_shape(x, " x "), ", ", describe_place(info), ">\n", sep = "")
+  if (info$state == "freed") {
+    return(invisible(x))
+  }
+  shown <- head(x, corner(extents(x), n))
+  print(shown, ...)
+  if (length(shown) < length(x)) {
+    cat(" [", format_count(length(x) - length(shown)), "more values; print(x, n = ) shows more ]\n")
+  }
+  invisible(x)
+}
+
+format.gpuvec <- function(x, ...) {
+  format(as_host(x), ...)
+}
+
+str.gpuvec <- function(object, ...) {
+  if (!is_gpu(object)) {
+    return(str(as_host(object), ...))
+  }
+  info <- array_info(object)
+  values <- NULL
+  if (info$state != "freed") {
+    first <- gather(object, seq_len(min(length(object), 5L)))
+    values <- c(vapply(first, format, "", digits = 3L), if (length(object) > 5L) "...")
+  }
+  shape <- describe_shape(object, ", ", "1:")
+  cat(" gpuvec", info$dtype, shape, paste0("(", describe_place(info), ")"), values)
+  cat("\n")
+  invisible()
+}
+
+extents <- function(x) {
+  if (is.null(dim(x))) length(x) else dim(x)
+}
+
+# The extents of a leading block of about `n` values: the longest side shrinks until it fits.
+corner <- function(extents, n) {
+  extents <- pmin(extents, floor(n))
+  while (prod(extents) > n) {
+    longest <- length(extents) + 1L - which.max(rev(extents))
+    extents[longest] <- floor(extents[longest] * 0.9)
+  }
+  extents
+}
+
+describe_shape <- function(x, separator, prefix = "") {
+  paste0("[", paste0(prefix, sprintf("%.0f", extents(x)), collapse = separator), "]")
+}
+
+describe_place <- function(info) {
+  switch(info$state, freed = "freed", host = , saved = "on the host", paste("on", info$device))
+}
+
+format_count <- function(count) {
+  format(count, big.mark = ",", scientific = FALSE)
+}

@@ -1,0 +1,86 @@
+# `level` is "error", "warning" or "message". The classes are as in c("gpuvec_error_oom",
+# "gpuvec_error", "error", "condition").
+raise <- function(level, kind, text, fields = list()) {
+  family <- paste0("gpuvec_", level)
+  if (level == "message") {
+    text <- paste0(text, "\n")
+  }
+  condition <- structure(
+    c(list(message = text, call = user_call()), fields),
+    class = c(paste0(family, "_", kind), family, level, "condition")
+  )
+  switch(level, error = stop(condition), warning = warning(condition), message = message(condition))
+}
+
+stop_argument <- function(...) {
+  raise("error", "argument", paste0(...))
+}
+
+warn_shape <- function(...) {
+  raise("warning", "shape", paste0(...))
+}
+
+# The call by which the user's code entered the package.
+user_call <- function() {
+  namespace <- topenv()
+  parents <- sys.parents()
+  entry <- sys.nframe()
+  while (parents[entry] > 0L && parents[entry] < entry) {
+    if (!identical(topenv(environment(sys.function(parents[entry]))), namespace)) break
+    entry <- parents[entry]
+  }
+  call <- sys.call(entry)
+  if (identical(call[[1L]], quote(deliver))) {
+    # R itself was reading the array, on behalf of the function before this one.
+    call <- if (entry > 1L) sys.call(entry - 1L)
+  }
+  generic <- get0(".Generic", sys.frame(entry), inherits = FALSE)
+  if (is.character(generic) && !is.null(call)) {
+    call[[1L]] <- as.name(generic)
+  }
+  without_data(call)
+}
+
+# Group dispatch and do.call() put values in a call. Printing those would download them, and the
+# condition would keep them alive.
+without_data <- function(call) {
+  if (is.null(call)) {
+    return(NULL)
+  }
+  parts <- as.list(call)
+  is_data <- vapply(parts, function(part) {
+    !is.language(part) && (is.object(part) || is.recursive(part) || length(part) > 1L)
+  }, NA)
+  parts[is_data] <- list(quote(.))
+  as.call(parts)
+}
+
+as_flag <- function(value, name) {
+  flag <- if (is.atomic(value) && length(value) == 1L) as.logical(value) else NA
+  if (is.na(flag)) {
+    stop_argument("`", name, "` must be TRUE or FALSE.")
+  }
+  flag
+}
+
+check_string <- function(value, name) {
+  if (!is.character(value) || length(value) != 1L || is.na(value) || !nzchar(value)) {
+    stop_argument("`", name, "` must be one string.")
+  }
+  as_text(value)
+}
+
+# Rust takes only valid UTF-8, without attributes.
+as_text <- function(strings) {
+  iconv(enc2utf8(as.vector(strings)), "UTF-8", "UTF-8", sub = "byte")
+}
+
+check_gpu <- function(x) {
+  if (!is_gpu(x)) {
+    stop_argument("`x` must be a gpuvec, not ", describe_class(x), ". as_gpu() makes one.")
+  }
+}
+
+describe_class <- function(x) {
+  paste0("an object of class \"", class(x)[1L], "\"")
+}

@@ -1,0 +1,78 @@
+matrix_multiply <- function(x, y) {
+  product("%*%", x, y)
+}
+
+cross_product <- function(x, y = NULL, ...) {
+  product("crossprod", x, if (is.null(y)) x else y)
+}
+
+transposed_cross_product <- function(x, y = NULL, ...) {
+  product("tcrossprod", x, if (is.null(y)) x else y)
+}
+
+# Before R 4.3, `%*%` does not dispatch on S3 classes.
+if (getRversion() < "4.3.0") {
+  `%*%` <- function(x, y) {
+    if (inherits(x, "gpuvec") || inherits(y, "gpuvec")) matrix_multiply(x, y) else base::`%*%`(x, y)
+  }
+}
+
+product <- function(name, x, y) {
+  if (is_plain_non_number(x) || is_plain_non_number(y)) {
+    stop_argument("requires numeric/complex matrix/vector arguments")
+  }
+  if (!is_operand(x) || !is_operand(y)) {
+    return(call_on_host(name, x, y))
+  }
+  transpose_x <- name == "crossprod"
+  transpose_y <- name == "tcrossprod"
+  shapes <- operand_shapes(name, x, y)
+  left <- factor_margin(x, shapes$x, if (transpose_x) 2L else 1L)
+  right <- factor_margin(y, shapes$y, if (transpose_y) 1L else 2L)
+  if (left$depth != right$depth) {
+    stop_argument("non-conformable arguments")
+  }
+  attributes <- list(
+    dim = check_extent(c(left$extent, right$extent)),
+    dimnames = product_dimnames(left$dimnames, right$dimnames)
+  )
+  extents <- as.double(c(left$extent, left$depth, right$extent))
+  native(.Call(wrap__matrix_product, x, y, extents, transpose_x, transpose_y, attributes))
+}
+
+# The dimensions that each operand is taken to have. A vector becomes a row or a column, whichever
+# conforms; R's preference when both would is not the same for the three functions.
+operand_shapes <- function(name, x, y) {
+  row <- function(values) c(1, length(values))
+  column <- function(values) c(length(values), 1)
+  if (is.matrix(x) && is.matrix(y)) {
+    list(x = dim(x), y = dim(y))
+  } else if (is.matrix(y)) {
+    depth <- if (name == "tcrossprod") ncol(y) else nrow(y)
+    as_row <- name != "crossprod" && length(x) == depth
+    list(x = if (as_row) row(x) else column(x), y = dim(y))
+  } else if (is.matrix(x)) {
+    as_row <- switch(name, "%*%" = length(y) != ncol(x), crossprod = length(y) != nrow(x), nrow(x) == 1L && length(y) == ncol(x))
+    list(x = dim(x), y = if (as_row) row(y) else column(y))
+  } else {
+    x_as_row <- name == "%*%" && length(y) != 1L
+    y_as_row <- name != "tcrossprod" && length(x) == 1L
+    list(x = if (x_as_row) row(x) else column(x), y = if (y_as_row) row(y) else column(y))
+  }
+}
+
+# The margin of an operand that the result keeps, and the length of the one that is summed over.
+factor_margin <- function(x, shape, kept) {
+  dimnames <- dimnames(x)
+  # The names of a one-dimensional array run along its length.
+  margin <- if (is.matrix(x)) kept else if (length(dimnames) == 1L && shape[3L - kept] == 1L) 1L
+  list(extent = shape[kept], depth = shape[3L - kept], dimnames = if (!is.null(margin)) dimnames[margin])
+}
+
+# Each side is NULL, or a list of one element.
+product_dimnames <- function(rows, cols) {
+  if (is.null(rows[[1L]]) && is.null(cols[[1L]])) {
+    return(NULL)
+  }
+  c(if (is.null(rows)) list(NULL) else rows, if (is.null(cols)) list(NULL) else cols)
+}

@@ -1,0 +1,26 @@
+t.gpuvec <- function(x) {
+  if (!is_operand(x)) {
+    return(call_on_host("t", x))
+  }
+  if (length(dim(x)) > 2L) {
+    stop_argument("argument is not a matrix")
+  }
+  attributes <- own_attributes(x)
+  if (is.matrix(x)) {
+    dim <- dim(x)
+    dimnames <- dimnames(x)
+  } else {
+    dim <- c(check_extent(length(x)), 1L)
+    dimnames <- if (is.array(x)) dimnames(x) else if (!is.null(names(x))) list(names(x))
+    dimnames <- if (!is.null(dimnames)) c(dimnames, list(NULL))
+  }
+  attributes[shape_names] <- list(rev(dim), rev(dimnames), NULL)
+  native(.Call(wrap__matrix_transpose, x, as.double(dim[1L]), as.double(dim[2L]), attributes))
+}
+
+check_extent <- function(extent) {
+  if (any(extent > .Machine$integer.max)) {
+    stop_argument("a matrix cannot have more than ", .Machine$integer.max, " rows or columns.")
+  }
+  as.integer(extent)
+}

@@ -1,0 +1,47 @@
+gpu_memory <- function() {
+  report <- native(.Call(wrap__memory_report))
+  # Arrays never move to the host to make room.
+  structure(append(report, list(spilled = 0), after = 3L), class = "gpuvec_memory")
+}
+
+print.gpuvec_memory <- function(x, ...) {
+  size <- function(bytes) native(.Call(wrap__memory_format, bytes))
+  rows <- c(
+    outstanding = sprintf("%s in %.0f buffer(s)", size(x$outstanding), x$buffers),
+    vapply(x[c("peak", "cached", "spilled", "limit")], size, ""),
+    collections = sprintf(
+      "%.0f minor and %.0f full in %.2f s; %.0f of them forced, in %.2f s",
+      x$gc_minor, x$gc_full, x$gc_seconds, x$gc_forced, x$gc_forced_seconds
+    )
+  )
+  cat("<gpuvec memory on ", x$device, ">\n", paste0(format(names(rows)), "  ", rows, "\n"), sep = "")
+  invisible(x)
+}
+
+gpu_limit <- function(size = NULL) {
+  before <- gpu_memory()$limit
+  if (is.null(size)) {
+    return(before)
+  }
+  if (!(is.numeric(size) || is.character(size)) || length(size) != 1L) {
+    stop_argument("`size` must be one number of bytes, or one string such as \"2GB\" or \"50%\".")
+  }
+  text <- if (is.numeric(size)) sprintf("%.17g", as.double(size)) else as_text(paste(size))
+  native(.Call(wrap__memory_set_limit, text))
+  invisible(before)
+}
+
+gpu_gc <- function() {
+  native(.Call(wrap__memory_reclaim))
+  invisible()
+}
+
+gpu_free <- function(x) {
+  check_gpu(x)
+  native(.Call(wrap__array_free, x))
+  invisible()
+}
+
+gpu_stats <- function() {
+  native(.Call(wrap__stats_report))
+}

@@ -1,0 +1,31 @@
+mean.gpuvec <- function(x, trim = 0, na.rm = FALSE, ...) {
+  if (!is_operand(x) || !(is.numeric(trim) && isTRUE(trim <= 0))) {
+    return(call_on_host("mean", x, trim = trim, na.rm = na.rm, ...))
+  }
+  native(.Call(wrap__reduce_mean, x, isTRUE(na.rm)))
+}
+
+variance <- function(x, y = NULL, na.rm = FALSE, use) {
+  if (!missing(use)) {
+    return(call_on_host("var", x, y, na.rm, use))
+  }
+  na.rm <- as_flag(na.rm, "na.rm")
+  is_vector <- function(values) is_operand(values) && !is.matrix(values)
+  if (is_vector(x) && is.null(y)) {
+    return(native(.Call(wrap__reduce_variance, x, na.rm)))
+  }
+  if (na.rm || !is_vector(x) || !is_vector(y)) {
+    return(call_on_host("var", x, y, na.rm))
+  }
+  if (length(x) != length(y)) {
+    stop_argument("incompatible dimensions")
+  }
+  native(.Call(wrap__reduce_covariance, x, y))
+}
+
+standard_deviation <- function(x, na.rm = FALSE) {
+  if (!is_operand(x)) {
+    return(call_on_host("sd", x, na.rm))
+  }
+  sqrt(native(.Call(wrap__reduce_variance, x, as_flag(na.rm, "na.rm"))))
+}

@@ -1,0 +1,107 @@
+//! How R reads and copies a gpuvec.
+//!
+//! R's callers hold unprotected objects, so none of these runs the collector or gives a pending
+//! array its buffer. R passes each a live vector of one of our classes, which every `unsafe` block
+//! here relies on.
+
+use std::ffi::c_void;
+use std::ptr::null;
+
+use extendr_ffi::*;
+
+use super::{detached, handle};
+use crate::host::Element;
+use crate::r;
+use crate::signal::{flush_notices, or_raise};
+
+pub unsafe extern "C" fn length(vector: SEXP) -> R_xlen_t {
+    // SAFETY: see the module's note; nothing here has a destructor.
+    unsafe {
+        match detached(vector) {
+            Some(values) => XLENGTH(values),
+            None => or_raise(|| Ok(handle(vector)?.len() as R_xlen_t)),
+        }
+    }
+}
+
+/// R duplicates before it dispatches `[<-` or sets an attribute, so this must not download.
+pub unsafe extern "C" fn duplicate(vector: SEXP, _deep: Rboolean) -> SEXP {
+    // SAFETY: see the module's note. `TRUE` is a constant of R's, and needs no protection.
+    unsafe {
+        match detached(vector) {
+            Some(values) => Rf_duplicate(values),
+            None => {
+                let class = R_altrep_class_t { ptr: ALTREP_CLASS(vector) };
+                R_new_altrep(class, R_altrep_data1(vector), r::Rf_ScalarLogical(1))
+            }
+        }
+    }
+}
+
+/// R asks for a writable pointer even to read, so a sealed vector hands out its cache. A duplicate
+/// may truly be written to, so it takes a copy of its own and lets go of the device.
+pub unsafe extern "C" fn dataptr(vector: SEXP, writable: Rboolean) -> *mut c_void {
+    // SAFETY: see the module's note. R turns its collector off around this method, so a warning's
+    // handlers may run; they could detach the vector, so its state is read again after them.
+    unsafe {
+        if detached(vector).is_none() && or_raise(|| Ok(handle(vector)?.host_copy())).is_none() {
+            or_raise(|| handle(vector)?.count_fallback());
+            flush_notices();
+        }
+        let values = match detached(vector) {
+            Some(values) => values,
+            None if writable == Rboolean::FALSE || R_altrep_data2(vector) == r::nil() => {
+                or_raise(|| handle(vector)?.make_host_copy())
+            }
+            None => or_raise(|| {
+                let handle = handle(vector)?;
+                let own = handle.download()?;
+                R_set_altrep_data2(vector, r::raw(&own));
+                // A read-only pointer into the shared host copy may still be in use.
+                R_set_altrep_data1(vector, handle.host_copy().unwrap_or(r::nil()));
+                Ok(r::raw(&own))
+            }),
+        };
+        DATAPTR_RO(values).cast_mut()
+    }
+}
+
+pub unsafe extern "C" fn dataptr_or_null(vector: SEXP) -> *const c_void {
+    // SAFETY: see the module's note; the values are a plain vector.
+    unsafe {
+        let values = detached(vector).or_else(|| handle(vector).ok()?.host_copy());
+        values.map_or(null(), |values| DATAPTR_RO(values))
+    }
+}
+
+pub unsafe extern "C" fn element<T: Element>(vector: SEXP, index: R_xlen_t) -> T {
+    let mut value = T::NA;
+    // SAFETY: see the module's note; there is room for one element.
+    unsafe { region(vector, index, 1, &mut value) };
+    value
+}
+
+#[inline]
+pub unsafe extern "C" fn region<T: Element>(
+    vector: SEXP,
+    start: R_xlen_t,
+    count: R_xlen_t,
+    out: *mut T,
+) -> R_xlen_t {
+    // SAFETY: see the module's note; R gives room for `count` elements of the class's C type.
+    unsafe {
+        if let Some(values) = detached(vector) {
+            return T::region(values, start, count, out);
+        }
+        or_raise(|| {
+            let handle = handle(vector)?;
+            let count = count.min(handle.len() as R_xlen_t - start);
+            if start < 0 || count <= 0 {
+                return Ok(0);
+            }
+            let out = std::slice::from_raw_parts_mut(out, count as usize);
+            handle.read_ahead(start as usize, out, || handle.count_fallback())?;
+            Ok(count)
+        })
+    }
+}

@@ -1,0 +1,244 @@
+//! The external pointer behind a gpuvec. Its finalizer is what releases device memory.
+//!
+//! Copies of an R object share one handle. The pointer's protected field holds the host copy, a
+//! plain R vector, once there is one.
+
+use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use extendr_api::Robj;
+use extendr_ffi::{
+    R_ClearExternalPtr, R_ExternalPtrAddr, R_ExternalPtrProtected, R_ExternalPtrTag,
+    R_MakeExternalPtr, R_RegisterCFinalizerEx, R_SetExternalPtrAddr, R_SetExternalPtrProtected,
+    Rboolean, Rf_protect, Rf_unprotect, DATAPTR_RO, SEXP, SEXPTYPE, TYPEOF,
+};
+use gpuvec_core::transfer::HostMut;
+use gpuvec_core::{Array, DType, Device, Error};
+use parking_lot::Mutex;
+
+use crate::host::{self, Element};
+use crate::signal::Result;
+use crate::window::{self, Window};
+use crate::{fallback, r};
+
+pub static TAG: r::Constant = r::Constant::new();
+
+/// Who reads, when R gives no name.
+const SOME_FUNCTION: &str = "An R function";
+
+#[derive(Clone)]
+pub enum Place {
+    Device(Array),
+    /// Restored from a file: the values are in the host copy until a device needs them.
+    Saved,
+    Freed,
+}
+
+struct State {
+    dtype: DType,
+    len: usize,
+    place: Mutex<Place>,
+    window: Window,
+    /// Whether R's own reads of this array have been counted as a fallback.
+    counted: AtomicBool,
+}
+
+/// Valid while the R object that it came from is protected.
+#[derive(Clone, Copy)]
+pub struct Handle<'a> {
+    pointer: SEXP,
+    state: &'a State,
+}
+
+/// Makes an external pointer. `host_copy` is R's `NULL` unless the place is [`Place::Saved`].
+pub fn new_pointer(dtype: DType, len: usize, place: Place, host_copy: SEXP) -> Result<Robj> {
+    window::bound_total();
+    // SAFETY: the pointer is protected while R allocates for its finalizer.
+    let pointer = r::protect(|| unsafe {
+        let pointer = Rf_protect(R_MakeExternalPtr(null_mut(), TAG.get(), host_copy));
+        // Not at exit: the driver may be gone by then, and it frees everything itself.
+        R_RegisterCFinalizerEx(pointer, Some(finalize), Rboolean::FALSE);
+        Rf_unprotect(1);
+        pointer
+    })?;
+    let (place, counted) = (Mutex::new(place), AtomicBool::new(false));
+    let state = Box::new(State { dtype, len, place, window: Window::default(), counted });
+    // SAFETY: the pointer is live, and from here its finalizer owns the state.
+    unsafe { R_SetExternalPtrAddr(r::raw(&pointer), Box::into_raw(state).cast()) };
+    Ok(pointer)
+}
+
+unsafe extern "C" fn finalize(pointer: SEXP) {
+    // SAFETY: the address is null or came from `new_pointer`, and is cleared before it is freed.
+    unsafe {
+        let state = R_ExternalPtrAddr(pointer).cast::<State>();
+        R_ClearExternalPtr(pointer);
+        if !state.is_null() {
+            catch_unwind(AssertUnwindSafe(|| drop(Box::from_raw(state)))).ok();
+        }
+    }
+}
+
+impl Handle<'_> {
+    /// Fails for a finalized pointer, which another object's finalizer can bring back to life.
+    ///
+    /// # Safety
+    /// `pointer` is a live R object, and stays so while the handle is used.
+    pub unsafe fn from_pointer(pointer: SEXP) -> Result<Self> {
+        // SAFETY: only `new_pointer` uses the tag, and its address is null or a `State`.
+        let state = unsafe {
+            let ours =
+                TYPEOF(pointer) == SEXPTYPE::EXTPTRSXP && R_ExternalPtrTag(pointer) == TAG.get();
+            ours.then(|| R_ExternalPtrAddr(pointer).cast::<State>().as_ref()).flatten()
+        };
+        Ok(Self { pointer, state: state.ok_or(Error::Freed)? })
+    }
+
+    pub fn pointer(self) -> SEXP {
+        self.pointer
+    }
+
+    pub fn dtype(self) -> DType {
+        self.state.dtype
+    }
+
+    pub fn len(self) -> usize {
+        self.state.len
+    }
+
+    pub fn bytes(self) -> usize {
+        self.len() * self.dtype().size()
+    }
+
+    pub fn place(self) -> Place {
+        self.state.place.lock().clone()
+    }
+
+    pub fn device(self) -> Option<&'static Device> {
+        match &*self.state.place.lock() {
+            Place::Device(array) => Some(array.device()),
+            _ => None,
+        }
+    }
+
+    pub fn is_freed(self) -> bool {
+        matches!(*self.state.place.lock(), Place::Freed)
+    }
+
+    /// The array; a saved one is first uploaded to the device that `device` names.
+    pub fn array(
+        self,
+        device: impl FnOnce() -> gpuvec_core::Result<&'static Device>,
+    ) -> Result<Array> {
+        match self.place() {
+            Place::Device(array) => Ok(array),
+            Place::Freed => Err(Error::Freed.into()),
+            Place::Saved => {
+                // SAFETY: a saved handle has a host copy, which the pointer protects.
+                let values = unsafe { Robj::from_sexp(R_ExternalPtrProtected(self.pointer)) };
+                let array = host::upload(device()?, &values, Some(self.dtype()))?;
+                *self.state.place.lock() = Place::Device(array.clone());
+                Ok(array)
+            }
+        }
+    }
+
+    /// The host copy stays until the handle is collected, since C code may be pointing into it.
+    pub fn free(self) {
+        let before = std::mem::replace(&mut *self.state.place.lock(), Place::Freed);
+        drop(before);
+        self.state.window.clear();
+    }
+
+    /// The host copy, if there is one that may be read.
+    #[inline]
+    pub fn host_copy(self) -> Option<SEXP> {
+        // SAFETY: the pointer is live.
+        let copy = unsafe { R_ExternalPtrProtected(self.pointer) };
+        (copy != r::nil() && !self.is_freed()).then_some(copy)
+    }
+
+    /// The host copy, made now if need be. The caller has seen to [`Handle::count_fallback`].
+    pub fn make_host_copy(self) -> Result<SEXP> {
+        if let Some(copy) = self.host_copy() {
+            return Ok(copy);
+        }
+        let copy = self.download()?;
+        self.state.window.clear();
+        // SAFETY: both are live, and from here the pointer protects the copy.
+        unsafe { R_SetExternalPtrProtected(self.pointer, r::raw(&copy)) };
+        Ok(r::raw(&copy))
+    }
+
+    /// A new plain vector of all the values. Never calls the collector for the device's sake.
+    pub fn download(self) -> Result<Robj> {
+        if self.is_freed() {
+            return Err(Error::Freed.into());
+        }
+        host::new_vector(self.dtype(), self.len(), |out| match out {
+            HostMut::Doubles(out) => self.read_exactly(0, out),
+            HostMut::Integers(out) => self.read_exactly(0, out),
+        })
+    }
+
+    /// Governs a read by R itself, which is counted once for each array. One value is no fallback:
+    /// that is how `if (x)` reads.
+    pub fn count_fallback(self) -> Result<()> {
+        if self.len() <= 1 || self.is_freed() {
+            return Ok(());
+        }
+        if self.state.counted.load(Ordering::Relaxed) {
+            return fallback::permit(SOME_FUNCTION, self.bytes());
+        }
+        fallback::record(SOME_FUNCTION, self.bytes())?;
+        self.state.counted.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Reads without fetching anything beyond `out`.
+    pub fn read_exactly<T: Element>(self, start: usize, out: &mut [T]) -> Result<()> {
+        if !self.read_cached(start, out) {
+            self.resident()?.read(start, T::host_mut(out))?;
+        }
+        Ok(())
+    }
+
+    /// Reads through the window, and calls `on_miss` before any transfer.
+    #[inline]
+    pub fn read_ahead<T: Element>(
+        self,
+        start: usize,
+        out: &mut [T],
+        on_miss: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        if !self.read_cached(start, out) {
+            on_miss()?;
+            self.state.window.fetch::<T>(&self.resident()?, start..start + out.len())?;
+            assert!(self.state.window.read(start, out));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn read_cached<T: Element>(self, start: usize, out: &mut [T]) -> bool {
+        assert!(start + out.len() <= self.len() && (size_of::<T>() == 8) == self.dtype().is_real());
+        if out.is_empty() {
+            return true;
+        }
+        let Some(copy) = self.host_copy() else { return self.state.window.read(start, out) };
+        // SAFETY: the copy is a plain vector of `T` with the handle's length.
+        out.copy_from_slice(unsafe {
+            std::slice::from_raw_parts(DATAPTR_RO(copy).cast::<T>().add(start), out.len())
+        });
+        true
+    }
+
+    /// For callers that found no host copy, and so no saved array.
+    fn resident(self) -> Result<Array> {
+        match self.place() {
+            Place::Device(array) => Ok(array),
+            _ => Err(Error::Freed.into()),
+        }
+    }
+}

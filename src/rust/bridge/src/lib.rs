@@ -1,0 +1,22 @@
+//! Joins the engine to R.
+//!
+//! R leaves a call by `longjmp`, which would skip Rust's destructors. So each call into R that can
+//! fail goes through [`r::protect`], and errors travel back as values for R code to raise.
+
+mod altrep;
+mod attributes;
+mod exports;
+mod fallback;
+mod handle;
+mod host;
+mod r;
+mod session;
+mod signal;
+mod window;
+
+use extendr_api::prelude::*;
+
+extendr_module! {
+    mod gpuvec;
+    use exports;
+}

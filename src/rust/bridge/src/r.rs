@@ -1,0 +1,118 @@
+//! Calls into R that cannot jump over Rust frames.
+
+use std::ffi::{c_char, c_void, CStr};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use extendr_api::{GetSexp, Robj};
+use extendr_ffi::{
+    R_BaseEnv, R_NilValue, R_PreserveObject, Rboolean, Rf_install, Rf_lang1, Rf_protect,
+    Rf_unprotect, SEXP, SEXPREC,
+};
+use gpuvec_core::memory::Depth;
+use gpuvec_core::{Error, Result};
+
+// Parts of R's API that extendr does not declare, and the guard in `src/unwind.c`.
+#[allow(improper_ctypes, reason = "SEXP is an opaque pointer")]
+extern "C" {
+    fn gpuvec_guard(body: extern "C" fn(*mut c_void) -> SEXP, data: *mut c_void) -> SEXP;
+    fn R_gc();
+    fn Rf_eval(call: SEXP, environment: SEXP) -> SEXP;
+    pub fn Rf_lang2(function: SEXP, argument: SEXP) -> SEXP;
+    fn Rf_lang4(function: SEXP, first: SEXP, second: SEXP, third: SEXP) -> SEXP;
+    pub fn Rf_GetOption1(name: SEXP) -> SEXP;
+    pub fn Rf_ScalarLogical(value: i32) -> SEXP;
+    pub fn Rf_inherits(object: SEXP, class: *const c_char) -> Rboolean;
+}
+
+/// An R object that is set when the package loads and is never collected.
+pub struct Constant(AtomicPtr<SEXPREC>);
+
+impl Constant {
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(null_mut()))
+    }
+
+    pub fn set(&self, value: SEXP) {
+        // SAFETY: callers pass a live object, on R's thread.
+        unsafe { R_PreserveObject(value) };
+        self.0.store(value, Ordering::Relaxed);
+    }
+
+    pub fn get(&self) -> SEXP {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+pub static NAMESPACE: Constant = Constant::new();
+
+pub fn nil() -> SEXP {
+    // SAFETY: R sets this before it loads any package.
+    unsafe { R_NilValue }
+}
+
+/// The pointer stays valid while `object` lives.
+pub fn raw(object: &Robj) -> SEXP {
+    // SAFETY: reading the pointer is harmless; each use of it is checked where it stands.
+    unsafe { object.get() }
+}
+
+pub fn symbol(name: &CStr) -> SEXP {
+    // SAFETY: the name is a C string, and symbols are never collected.
+    unsafe { Rf_install(name.as_ptr()) }
+}
+
+/// Runs `body`, which may raise an R error or be interrupted. Such a jump is held back and comes
+/// out as [`Error::Interrupted`]; `signal` has R resume it once the Rust frames are gone.
+///
+/// The jump does skip `body` itself. `Copy` keeps it from capturing anything with a destructor; it
+/// must not make such a value either, nor panic.
+pub fn protect<F: FnOnce() -> SEXP + Copy>(mut body: F) -> Result<Robj> {
+    extern "C" fn run<F: FnOnce() -> SEXP + Copy>(data: *mut c_void) -> SEXP {
+        // SAFETY: `data` is the `body` of the enclosing call.
+        (unsafe { *data.cast::<F>() })()
+    }
+    // SAFETY: `body` outlives the call, and its result is protected before R allocates again.
+    unsafe {
+        let result = gpuvec_guard(run::<F>, (&raw mut body).cast());
+        if result.is_null() {
+            return Err(Error::Interrupted);
+        }
+        Ok(Robj::from_sexp(result))
+    }
+}
+
+/// Calls a function of the package that takes no arguments.
+pub fn call_package(function: &CStr) -> Result<Robj> {
+    // SAFETY: the call is protected while it runs.
+    protect(|| unsafe { evaluate(Rf_lang1(symbol(function)), NAMESPACE.get()) })
+}
+
+/// # Safety
+/// Both are live objects. An R error jumps out of this function.
+pub unsafe fn evaluate(call: SEXP, environment: SEXP) -> SEXP {
+    // SAFETY: by the caller's promise.
+    unsafe {
+        let result = Rf_eval(Rf_protect(call), environment);
+        Rf_unprotect(1);
+        result
+    }
+}
+
+/// Runs R's collector, and with it any finalizers that are due.
+pub fn collect(depth: Depth) -> Result<()> {
+    // SAFETY: only exported functions get here, never an ALTREP method, so R's callers hold
+    // nothing unprotected.
+    let collection = protect(|| unsafe {
+        match depth {
+            Depth::Full => R_gc(),
+            // R's C interface has no minor collection.
+            Depth::Minor => {
+                let no = Rf_ScalarLogical(0);
+                evaluate(Rf_lang4(symbol(c"gc"), no, no, no), R_BaseEnv);
+            }
+        }
+        nil()
+    });
+    collection.map(drop)
+}

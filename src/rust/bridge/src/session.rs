@@ -1,0 +1,145 @@
+//! The devices that this process has started, and which one new arrays go to.
+
+use std::ffi::{c_char, c_int};
+use std::path::PathBuf;
+
+use extendr_api::{Operators, Robj};
+use gpuvec_core::memory::size::Size;
+use gpuvec_core::{Backend, Device, Error, Result};
+use gpuvec_cpu::Cpu;
+use gpuvec_cuda::Cuda;
+use once_cell::sync::Lazy;
+use parking_lot::Mutex;
+
+use crate::r;
+use crate::signal::{notify, Notice};
+
+extern "C" {
+    /// From the BLAS that R uses.
+    fn dgemm_(
+        transpose_a: &c_char,
+        transpose_b: &c_char,
+        m: &c_int,
+        n: &c_int,
+        k: &c_int,
+        alpha: &f64,
+        a: *const f64,
+        lda: &c_int,
+        b: *const f64,
+        ldb: &c_int,
+        beta: &f64,
+        c: *mut f64,
+        ldc: &c_int,
+        transpose_a_len: usize,
+        transpose_b_len: usize,
+    );
+}
+
+#[derive(Default)]
+struct Session {
+    started: Vec<&'static Device>,
+    current: Option<&'static Device>,
+}
+
+/// Never locked across a call into R.
+static SESSION: Lazy<Mutex<Session>> = Lazy::new(Mutex::default);
+
+/// What `device_settings()` reads from the environment.
+struct Settings(Robj);
+
+impl Settings {
+    fn read() -> Result<Self> {
+        r::call_package(c"device_settings").map(Self)
+    }
+
+    fn strings(&self, name: &str) -> Vec<String> {
+        let field = self.0.dollar(name).ok();
+        field.and_then(|field| field.as_string_vector()).expect("a setting is text")
+    }
+
+    fn string(&self, name: &str) -> String {
+        self.strings(name).concat()
+    }
+}
+
+/// The current device, started as `GPUVEC_DEVICE` says if there is none yet.
+pub fn current() -> Result<&'static Device> {
+    if let Some(device) = current_if_started() {
+        return Ok(device);
+    }
+    select(&Settings::read()?.string("device"), "GPUVEC_DEVICE")
+}
+
+pub fn current_if_started() -> Option<&'static Device> {
+    SESSION.lock().current
+}
+
+pub fn started() -> Vec<&'static Device> {
+    SESSION.lock().started.clone()
+}
+
+/// Makes the device called `name` current. An error about the name blames `setting`.
+pub fn select(name: &str, setting: &str) -> Result<&'static Device> {
+    let device = match name.trim().to_ascii_lowercase().as_str() {
+        "cpu" => start(None)?,
+        "auto" => match start(Some(0)) {
+            Err(Error::Unavailable(reason)) => {
+                let device = start(None)?;
+                notify(Notice::DeviceMessage(format!(
+                    "gpuvec is using the CPU, because {reason}. \
+                     Set GPUVEC_DEVICE=cpu to choose it without this message."
+                )));
+                device
+            }
+            other => other?,
+        },
+        other => {
+            let number = if other == "cuda" { Some("0") } else { other.strip_prefix("cuda:") };
+            let ordinal = number.and_then(|number| number.parse().ok()).ok_or_else(|| {
+                Error::Argument(format!(
+                    "{setting} must be \"auto\", \"cpu\", \"cuda\" or \"cuda:N\", not \"{name}\"."
+                ))
+            })?;
+            start(Some(ordinal)).map_err(|error| match error {
+                Error::Unavailable(reason) => Error::Unavailable(format!(
+                    "{setting} asks for \"{name}\", but {reason}. Choose \"cpu\" to work without a GPU."
+                )),
+                other => other,
+            })?
+        }
+    };
+    SESSION.lock().current = Some(device);
+    Ok(device)
+}
+
+pub fn device_name(gpu: Option<usize>) -> String {
+    gpu.map_or("cpu".to_owned(), |ordinal| format!("cuda:{ordinal}"))
+}
+
+/// Starts a GPU by its number, or else the CPU, unless that is running already.
+fn start(gpu: Option<usize>) -> Result<&'static Device> {
+    let name = device_name(gpu);
+    if let Some(device) = started().into_iter().find(|device| device.name() == name) {
+        return Ok(device);
+    }
+    let settings = Settings::read()?;
+    let limit = Some(settings.string("limit")).filter(|limit| !limit.is_empty());
+    let limit = limit.map(|limit| Size::parse(&limit, "GPUVEC_MEMORY_LIMIT")).transpose()?;
+    let backend: Box<dyn Backend> = match gpu {
+        None => {
+            let threads = settings.string("threads").parse().expect("R checked the number");
+            Box::new(Cpu::new(threads, dgemm_)?)
+        }
+        Some(ordinal) => {
+            let library_folders = settings.strings("folders").iter().map(PathBuf::from).collect();
+            let cache_folder = settings.string("cache").into();
+            Box::new(Cuda::new(ordinal, gpuvec_cuda::Settings { library_folders, cache_folder })?)
+        }
+    };
+    let device = Device::start(&name, backend, Box::new(r::collect))?;
+    if let Some(limit) = limit {
+        device.set_limit(limit);
+    }
+    SESSION.lock().started.push(device);
+    Ok(device)
+}

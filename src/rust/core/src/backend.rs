@@ -1,0 +1,72 @@
+//! What a backend must do. Graphs, planning and memory policy stay out of it.
+
+use crate::matrix::Product;
+use crate::program::Program;
+use crate::reduce::{Partial, Reduction};
+use crate::{Buffer, DType, Result};
+
+/// The memory of a device, in bytes, as its driver or operating system sees it.
+#[derive(Debug, Clone, Copy)]
+pub struct Capacity {
+    pub total: u64,
+    pub free: u64,
+    /// How much of `total` gpuvec may take when the user sets no limit.
+    pub usable: u64,
+}
+
+/// Ranges given to [`Backend::map_to_host`] start at a multiple of this many elements, so that
+/// wide loads stay aligned.
+pub const RANGE_ALIGNMENT: usize = 4;
+
+/// Work is ordered: each call sees the results of all earlier ones, though it may return before
+/// its own work is done. Any call may answer [`crate::Error::Refused`]. No call is made for zero
+/// elements, and none calls the collector.
+pub trait Backend: Send + Sync {
+    fn capacity(&self) -> Result<Capacity>;
+
+    /// Returns the address of `bytes` uninitialised bytes.
+    fn allocate(&self, bytes: usize) -> Result<u64>;
+
+    /// Runs inside finalizers, so it must not wait, fail or panic.
+    ///
+    /// # Safety
+    /// `address` came from `allocate(bytes)` on this backend and is not used again.
+    unsafe fn release(&self, address: u64, bytes: usize);
+
+    /// Bytes kept for reuse that belong to no buffer.
+    fn cached(&self) -> u64;
+
+    /// Waits for the device, then gives back cached bytes beyond `keep`. With `keep` at zero it
+    /// gives back the workspaces of libraries too.
+    fn trim(&self, keep: u64) -> Result<()>;
+
+    fn synchronize(&self) -> Result<()>;
+
+    /// Copies from the host; `offset` is in bytes.
+    fn write(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result<()>;
+
+    /// Copies to the host; `offset` is in bytes.
+    fn read(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<()>;
+
+    /// Stores every element of `program`. `out` may be one of its full-length inputs.
+    fn map(&self, program: &Program, out: &Buffer) -> Result<()>;
+
+    /// Fills `out` with the elements of `program` from `start` on, and allocates no buffer.
+    fn map_to_host(&self, program: &Program, start: usize, out: &mut [u8]) -> Result<()>;
+
+    /// Folds the elements of `program`, in an order that only their number and type decide.
+    fn reduce(&self, program: &Program, reduction: Reduction) -> Result<Partial>;
+
+    /// Transposes a column-major matrix of `shape` rows and columns.
+    fn transpose(&self, dtype: DType, shape: [usize; 2], from: &Buffer, out: &Buffer)
+        -> Result<()>;
+
+    /// A NaN in the result is NA exactly when the row or column behind it holds an NA.
+    fn multiply(
+        &self,
+        product: &Product,
+        left: &Buffer,
+        right: &Buffer,
+        out: &Buffer,
+    ) -> Result<()>;
+}

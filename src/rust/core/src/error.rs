@@ -1,0 +1,57 @@
+//! Everything that can go wrong, with the figures a caller needs to act on it.
+
+use crate::memory::size::Bytes;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "out of memory on {device}: {}, with {} outstanding, {} cached and a limit of {}.\n\
+         Remove arrays you no longer need, use type = \"float\", or work in pieces; \
+         gpu_limit() sets the limit, and other programs may hold part of the device.",
+        describe_request(*.requested), Bytes(*.outstanding), Bytes(*.cached), Bytes(*.limit)
+    )]
+    OutOfMemory { device: String, requested: u64, outstanding: u64, cached: u64, limit: u64 },
+
+    /// A backend found no memory for a call, and changed nothing. The device answers by making
+    /// room and calling again; its callers see [`Error::OutOfMemory`].
+    #[error("the device refused memory")]
+    Refused,
+
+    #[error("this array was released by gpu_free() and has no values.")]
+    Freed,
+
+    #[error(
+        "gpuvec was started in another process and cannot be used after a fork \
+         (mclapply, mcparallel).\nUse a cluster instead: parallel::makeCluster() and parLapply()."
+    )]
+    Fork,
+
+    #[error("{call} failed: {detail}.{}", if *.fatal {
+        "\nThe device cannot recover and its arrays are lost: restart R."
+    } else {
+        ""
+    })]
+    Device { call: &'static str, detail: String, fatal: bool },
+
+    #[error("{0}")]
+    Unavailable(String),
+
+    #[error("a kernel did not compile:\n{log}")]
+    Compile { log: String },
+
+    #[error("{0}")]
+    Argument(String),
+
+    /// The host is leaving the call, as on an interrupt during a collection.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+fn describe_request(bytes: u64) -> String {
+    match bytes {
+        0 => "no room to load a kernel or library".to_owned(),
+        _ => format!("cannot allocate {}", Bytes(bytes)),
+    }
+}

@@ -1,0 +1,141 @@
+//! Makes pending nodes: types, lengths, and the caps on what one kernel may hold.
+
+use super::walk::Walk;
+use super::{Array, Expression, Extent, Operand, State};
+use crate::ops::Op;
+use crate::{DType, Device, Error, Result};
+
+pub const MAX_OPERATIONS: usize = 48;
+pub const MAX_INPUTS: usize = 12;
+
+/// An expression may always read this many inputs, whatever their size.
+const FREE_INPUTS: usize = 3;
+/// With more, it may pin at most the memory limit divided by this.
+const PINNED_SHARE: u64 = 4;
+
+impl Array {
+    /// Applies the operation that R calls `name`, recycling the operands. It runs nothing, except
+    /// to evaluate a shorter operand or part of an expression that has outgrown a kernel.
+    pub fn apply(name: &str, mut operands: Vec<Operand>) -> Result<Array> {
+        let mut op = Op::find(name, operands.len())?;
+        let domain = op.rule.domain(common_type(&operands));
+        if name == "^" && matches!(operands[1], Operand::Scalar(2.0, _)) {
+            op = Op::find("*", 2)?;
+            operands[1] = operands[0].clone();
+        }
+
+        let Some(first) = arrays(&operands).next() else {
+            return Err(Error::Argument(format!("`{name}` needs an operand on the device.")));
+        };
+        let device = first.device();
+        arrays(&operands).try_for_each(|array| device.require_same(name, array.device()))?;
+        let len = match arrays(&operands).any(Array::is_empty) {
+            true => 0,
+            false => arrays(&operands).map(Array::len).fold(0, usize::max),
+        };
+        Self::pending(device, len, Some(op), domain, operands)
+    }
+
+    pub fn cast(&self, dtype: DType) -> Result<Array> {
+        if dtype == self.dtype() {
+            return Ok(self.clone());
+        }
+        Self::pending(self.device(), self.len(), None, dtype, vec![self.into()])
+    }
+
+    pub fn filled(device: &'static Device, dtype: DType, len: usize, value: f64) -> Result<Array> {
+        Self::pending(device, len, None, dtype, vec![value.into()])
+    }
+
+    fn pending(
+        device: &'static Device,
+        len: usize,
+        op: Option<&'static Op>,
+        domain: DType,
+        operands: Vec<Operand>,
+    ) -> Result<Array> {
+        let dtype = op.map_or(domain, |op| op.rule.result(domain));
+        if len == 0 {
+            return Ok(Array::from_buffer(device.allocate(0)?, dtype));
+        }
+        let mut extent = Extent { operations: 1, ..Extent::default() };
+        for operand in arrays(&operands) {
+            if operand.len() < len {
+                operand.evaluate()?;
+            }
+            let below = operand.extent();
+            extent.operations += below.operations;
+            extent.inputs += below.inputs;
+            extent.pinned += below.pinned;
+        }
+        let expression = Expression { op, domain, operands, extent };
+        let array = Array::new(device, dtype, len, State::Pending(expression));
+        if !extent.fits(device) {
+            array.shrink_to_fit()?;
+        }
+        device.pending.add(&array);
+        Ok(array)
+    }
+
+    fn extent(&self) -> Extent {
+        match &*self.0.state.lock() {
+            State::Pending(expression) => expression.extent,
+            State::Stored(buffer) => Extent { operations: 0, inputs: 1, pinned: buffer.bytes() },
+        }
+    }
+
+    /// Measures the expression exactly, and evaluates parts of it until it fits.
+    fn shrink_to_fit(&self) -> Result<()> {
+        loop {
+            let walk = Walk::new(self);
+            let extent = walk.extent(walk.root());
+            if extent.fits(self.device()) {
+                if let State::Pending(expression) = &mut *self.0.state.lock() {
+                    expression.extent = extent;
+                }
+                return Ok(());
+            }
+            let part = best_cut(&walk);
+            drop(walk);
+            part.evaluate()?;
+        }
+    }
+}
+
+impl Extent {
+    fn fits(&self, device: &Device) -> bool {
+        self.operations <= MAX_OPERATIONS
+            && self.inputs <= MAX_INPUTS
+            && (self.inputs <= FREE_INPUTS || self.pinned as u64 <= device.limit() / PINNED_SHARE)
+    }
+}
+
+/// The part of an oversized expression to evaluate: the largest, but by preference a large one
+/// that is read twice. In `x <- x + h * sin(x)` that is an earlier `x`; a cut at `sin(x)` would
+/// leave all of `x` to be computed again.
+fn best_cut(walk: &Walk) -> Array {
+    let best = (0..walk.root()).max_by_key(|&index| {
+        let operations = walk.extent(index).operations;
+        let shared = walk.entries[index].readers > 1 && operations >= MAX_OPERATIONS / 2;
+        (shared, operations)
+    });
+    walk.entries[best.expect("one operation always fits")].array.clone()
+}
+
+fn arrays(operands: &[Operand]) -> impl Iterator<Item = &Array> {
+    operands.iter().filter_map(|operand| match operand {
+        Operand::Array(array) => Some(array),
+        Operand::Scalar(..) => None,
+    })
+}
+
+fn common_type(operands: &[Operand]) -> DType {
+    let of_arrays = arrays(operands).map(Array::dtype).fold(DType::Logical, DType::max);
+    if of_arrays == DType::Float {
+        return of_arrays;
+    }
+    operands.iter().fold(of_arrays, |common, operand| match operand {
+        Operand::Scalar(_, dtype) => common.max(*dtype),
+        Operand::Array(_) => common,
+    })
+}

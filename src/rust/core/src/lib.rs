@@ -1,0 +1,23 @@
+//! The engine of gpuvec. It knows nothing of R or CUDA: a [`Backend`] runs its programs, and the
+//! host's garbage collector reaches it as a callback.
+
+pub mod backend;
+pub mod device;
+pub mod dtype;
+pub mod error;
+pub mod graph;
+pub mod matrix;
+pub mod memory;
+pub mod na;
+pub mod ops;
+pub mod program;
+pub mod reduce;
+pub mod stats;
+pub mod transfer;
+
+pub use backend::Backend;
+pub use device::Device;
+pub use dtype::DType;
+pub use error::{Error, Result};
+pub use graph::{Array, Operand};
+pub use memory::Buffer;

@@ -1,0 +1,54 @@
+//! The owner of one allocation.
+
+use crate::{Device, Error, Result};
+
+/// Bytes on a device, entered in its ledger until the buffer is dropped.
+pub struct Buffer {
+    device: &'static Device,
+    address: u64,
+    bytes: usize,
+}
+
+impl Buffer {
+    /// Meaningful to the backend alone; zero for an empty buffer.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub fn device(&self) -> &'static Device {
+        self.device
+    }
+}
+
+impl Device {
+    /// Allocates if there is room now, and otherwise answers [`Error::Refused`].
+    pub(crate) fn try_allocate(&'static self, bytes: usize) -> Result<Buffer> {
+        let mut address = 0;
+        if bytes > 0 {
+            if self.ledger().outstanding.saturating_add(bytes as u64) > self.limit() {
+                return Err(Error::Refused);
+            }
+            address = self.backend()?.allocate(bytes)?;
+            self.memory.ledger.lock().enter(bytes as u64);
+        }
+        Ok(Buffer { device: self, address, bytes })
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if self.bytes == 0 {
+            return;
+        }
+        // In a forked child the memory is the parent's, and stays.
+        if let Ok(backend) = self.device.backend() {
+            // SAFETY: `try_allocate` is the only maker of buffers, and each is dropped once.
+            unsafe { backend.release(self.address, self.bytes) };
+        }
+        self.device.memory.ledger.lock().strike(self.bytes as u64);
+    }
+}

@@ -1,0 +1,42 @@
+//! The account of a device's buffers and of the collections run for it.
+
+use super::policy::{Depth, Reason};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Ledger {
+    /// Bytes in buffers that have not been dropped: live data and uncollected garbage.
+    pub outstanding: u64,
+    pub peak: u64,
+    pub buffers: u64,
+    pub minor_collections: u64,
+    pub full_collections: u64,
+    pub collection_seconds: f64,
+    /// The share of the collections above that was exempt from the time budget.
+    pub forced_collections: u64,
+    pub forced_seconds: f64,
+}
+
+impl Ledger {
+    pub(super) fn enter(&mut self, bytes: u64) {
+        self.outstanding += bytes;
+        self.buffers += 1;
+        self.peak = self.peak.max(self.outstanding);
+    }
+
+    pub(super) fn strike(&mut self, bytes: u64) {
+        self.outstanding -= bytes;
+        self.buffers -= 1;
+    }
+
+    pub(super) fn count_collection(&mut self, depth: Depth, reason: Reason, seconds: f64) {
+        match depth {
+            Depth::Minor => self.minor_collections += 1,
+            Depth::Full => self.full_collections += 1,
+        }
+        self.collection_seconds += seconds;
+        if reason == Reason::Forced {
+            self.forced_collections += 1;
+            self.forced_seconds += seconds;
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Elementwise operations: what one is, and its type rule. `table` lists them.
+
+mod arithmetic;
+mod rounding;
+mod special;
+mod table;
+
+use std::hash::{Hash, Hasher};
+
+pub use table::TABLE;
+
+use crate::{DType, Error, Result};
+
+/// Decides the type that operands are converted to, and the type of the result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Rule {
+    /// At least integer, in and out. An integer result out of range is NA.
+    Arithmetic,
+    /// Float or double, in and out.
+    Real,
+    /// The common type in, logical out.
+    Comparison,
+    /// Logical in and out.
+    Logic,
+    /// Any type in, logical out; may tell NA from NaN.
+    Predicate,
+}
+
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Arithmetic => "arithmetic",
+            Self::Real => "real",
+            Self::Comparison => "comparison",
+            Self::Logic => "logic",
+            Self::Predicate => "predicate",
+        }
+    }
+
+    /// The type in which operands of the `common` type are combined.
+    pub fn domain(self, common: DType) -> DType {
+        match self {
+            Self::Arithmetic => common.max(DType::Integer),
+            Self::Real if !common.is_real() => DType::Double,
+            Self::Logic => DType::Logical,
+            _ => common,
+        }
+    }
+
+    pub fn result(self, domain: DType) -> DType {
+        match self {
+            Self::Arithmetic | Self::Real => domain,
+            _ => DType::Logical,
+        }
+    }
+}
+
+/// An operation over a block of values. Every type is computed as doubles, with NA as
+/// [`crate::na::DOUBLE`]; the caller narrows the results to their type.
+#[derive(Debug, Clone, Copy)]
+pub enum BlockFn {
+    Unary(fn(&[f64], &mut [f64])),
+    Binary(fn(&[f64], &[f64], &mut [f64])),
+}
+
+#[derive(Debug)]
+pub struct Op {
+    /// The name of the R function.
+    pub name: &'static str,
+    pub rule: Rule,
+    /// Rough work per element, in additions.
+    pub cost: u32,
+    /// A CUDA expression in `a` and `b`, which have the domain's type.
+    pub cuda: &'static str,
+    pub run: BlockFn,
+}
+
+impl Op {
+    pub fn find(name: &str, arity: usize) -> Result<&'static Op> {
+        let found = TABLE.iter().find(|op| op.name == name && op.arity() == arity);
+        found.ok_or_else(|| {
+            Error::Argument(format!("`{name}` does not take {arity} operand(s) on the device."))
+        })
+    }
+
+    pub fn arity(&self) -> usize {
+        match self.run {
+            BlockFn::Unary(_) => 1,
+            BlockFn::Binary(_) => 2,
+        }
+    }
+}
+
+// Every `Op` is a row of the static table, so its address identifies it.
+impl PartialEq for Op {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Op {}
+
+impl Hash for Op {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}

@@ -1,0 +1,150 @@
+//! Moves values between the host and a device.
+
+use crate::backend::RANGE_ALIGNMENT;
+use crate::{stats, Array, Buffer, DType, Device, Result};
+
+/// Elements converted at a time when the host's type is not the device's.
+const CHUNK: usize = 1 << 18;
+
+/// Host values in R's layouts.
+#[derive(Clone, Copy)]
+pub enum Host<'a> {
+    Doubles(&'a [f64]),
+    /// Integers or logicals.
+    Integers(&'a [i32]),
+}
+
+/// Room for host values: doubles for a real array, integers for the others.
+pub enum HostMut<'a> {
+    Doubles(&'a mut [f64]),
+    Integers(&'a mut [i32]),
+}
+
+/// An array being filled from the host, front to back.
+pub struct Upload {
+    buffer: Buffer,
+    dtype: DType,
+    written: usize,
+}
+
+impl Upload {
+    /// May call the collector.
+    pub fn new(device: &'static Device, dtype: DType, len: usize) -> Result<Self> {
+        let buffer = device.allocate(len.saturating_mul(dtype.size()))?;
+        Ok(Self { buffer, dtype, written: 0 })
+    }
+
+    /// Appends `values`, converted to the array's type.
+    pub fn push(&mut self, values: Host) -> Result<()> {
+        let (from, bytes): (DType, &[u8]) = match values {
+            Host::Doubles(values) => (DType::Double, bytemuck::cast_slice(values)),
+            Host::Integers(values) => (DType::Integer, bytemuck::cast_slice(values)),
+        };
+        if from == self.dtype {
+            return self.write(bytes);
+        }
+        let mut decoded = vec![0.0; CHUNK.min(bytes.len() / from.size())];
+        let mut encoded = decoded.clone();
+        for chunk in bytes.chunks(CHUNK * from.size()) {
+            let count = chunk.len() / from.size();
+            let out = &mut bytemuck::cast_slice_mut(&mut encoded)[..count * self.dtype.size()];
+            from.decode(chunk, &mut decoded[..count]);
+            self.dtype.encode(&decoded[..count], out);
+            self.write(out)?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        assert!(self.written + bytes.len() <= self.buffer.bytes());
+        if !bytes.is_empty() {
+            self.buffer.device().backend()?.write(&self.buffer, self.written, bytes)?;
+        }
+        self.written += bytes.len();
+        stats::BYTES_TO_DEVICE.add(bytes.len());
+        Ok(())
+    }
+
+    pub fn finish(self) -> Array {
+        assert_eq!(self.written, self.buffer.bytes());
+        Array::from_buffer(self.buffer, self.dtype)
+    }
+}
+
+impl Array {
+    pub fn from_host(device: &'static Device, dtype: DType, values: Host) -> Result<Array> {
+        let len = match values {
+            Host::Doubles(values) => values.len(),
+            Host::Integers(values) => values.len(),
+        };
+        let mut upload = Upload::new(device, dtype, len)?;
+        upload.push(values)?;
+        Ok(upload.finish())
+    }
+
+    /// Announces a read of the whole array, which may then get a buffer and call the collector.
+    pub fn prepare_read(&self) -> Result<()> {
+        if self.stored().is_none() {
+            self.program_for_pass()?;
+        }
+        Ok(())
+    }
+
+    /// Fills `out` with the elements from `start` on. Never allocates a buffer or calls the
+    /// collector: a pending array is computed for just this range.
+    pub fn read(&self, start: usize, out: HostMut) -> Result<()> {
+        match (out, self.dtype()) {
+            (HostMut::Doubles(out), DType::Double) => {
+                self.read_bytes(start, bytemuck::cast_slice_mut(out))
+            }
+            (HostMut::Integers(out), DType::Integer | DType::Logical) => {
+                self.read_bytes(start, bytemuck::cast_slice_mut(out))
+            }
+            (HostMut::Doubles(out), DType::Float) => {
+                let mut floats = vec![0f32; CHUNK.min(out.len())];
+                for (index, chunk) in out.chunks_mut(CHUNK).enumerate() {
+                    let bytes = bytemuck::cast_slice_mut(&mut floats[..chunk.len()]);
+                    self.read_bytes(start + index * CHUNK, bytes)?;
+                    DType::Float.decode(bytes, chunk);
+                }
+                Ok(())
+            }
+            (_, dtype) => panic!("the host type does not suit {}", dtype.name()),
+        }
+    }
+
+    fn read_bytes(&self, start: usize, out: &mut [u8]) -> Result<()> {
+        let size = self.dtype().size();
+        assert!(start * size + out.len() <= self.bytes());
+        if out.is_empty() {
+            return Ok(());
+        }
+        match self.stored() {
+            Some(buffer) => self.device().backend()?.read(&buffer, start * size, out)?,
+            None => self.compute_range(start, out)?,
+        }
+        stats::BYTES_TO_HOST.add(out.len());
+        Ok(())
+    }
+
+    fn compute_range(&self, start: usize, out: &mut [u8]) -> Result<()> {
+        let (device, program, size) = (self.device(), self.program(), self.dtype().size());
+        let run = |start: usize, out: &mut [u8]| {
+            stats::LAUNCHES.add(1);
+            device.with_trimmed_cache(|| device.backend()?.map_to_host(&program, start, out))
+        };
+        let skip = start % RANGE_ALIGNMENT;
+        if skip == 0 {
+            return run(start, out);
+        }
+        let (head, rest) = out.split_at_mut(((RANGE_ALIGNMENT - skip) * size).min(out.len()));
+        let mut group = [0f64; RANGE_ALIGNMENT];
+        let group = &mut bytemuck::cast_slice_mut(&mut group)[..skip * size + head.len()];
+        run(start - skip, group)?;
+        head.copy_from_slice(&group[skip * size..]);
+        if rest.is_empty() {
+            return Ok(());
+        }
+        run(start - skip + RANGE_ALIGNMENT, rest)
+    }
+}

@@ -1,0 +1,129 @@
+//! Runs a program step by step over blocks that stay in the cache.
+
+use std::ops::Range;
+
+use gpuvec_core::ops::BlockFn;
+use gpuvec_core::program::{Access, Action, Input, Program};
+use gpuvec_core::reduce::{Partial, Reduction};
+use gpuvec_core::{Buffer, DType};
+use rayon::prelude::*;
+use rayon::ThreadPool;
+
+use crate::heap::{bytes, bytes_mut};
+
+/// Elements in a register.
+const BLOCK: usize = 512;
+/// Elements in a thread's task. It is fixed, so that sums do not depend on the number of threads.
+const TASK: usize = 64 * BLOCK;
+/// Independent accumulators in a reduction, to hide the latency of its additions.
+const LANES: usize = 4;
+
+pub fn map(threads: &ThreadPool, program: &Program, out: &Buffer) {
+    let (dtype, size) = (program.dtype(), program.dtype().size());
+    each_task(threads, program.len, |task| {
+        run(program, task, |start, values| {
+            // SAFETY: blocks do not overlap. Where `out` is also an input, this block of it has
+            // been copied to a register, and no other block reads it.
+            dtype.encode(values, unsafe { bytes_mut(out, start * size, values.len() * size) });
+        });
+    });
+}
+
+pub fn map_to_host(threads: &ThreadPool, program: &Program, start: usize, out: &mut [u8]) {
+    let (dtype, size) = (program.dtype(), program.dtype().size());
+    let fill = |(index, part): (usize, &mut [u8])| {
+        let first = start + index * TASK;
+        run(program, first..first + part.len() / size, |at, values| {
+            dtype.encode(values, &mut part[(at - first) * size..][..values.len() * size]);
+        });
+    };
+    if out.len() <= TASK * size {
+        return fill((0, out));
+    }
+    threads.install(|| out.par_chunks_mut(TASK * size).enumerate().for_each(fill));
+}
+
+pub fn reduce(threads: &ThreadPool, program: &Program, reduction: Reduction) -> Partial {
+    let partials = each_task(threads, program.len, |task| {
+        let mut lanes = [reduction.identity(); LANES];
+        // Each arm names its reduction, so that the inner loop has no branch on it.
+        run(program, task, |_, values| match reduction {
+            Reduction::Sum => fold(Reduction::Sum, &mut lanes, values),
+            Reduction::Product => fold(Reduction::Product, &mut lanes, values),
+            Reduction::Range => fold(Reduction::Range, &mut lanes, values),
+        });
+        lanes
+    });
+    let mut total = reduction.identity();
+    partials.iter().flatten().for_each(|partial| reduction.merge(&mut total, partial));
+    total
+}
+
+#[inline(always)]
+fn fold(reduction: Reduction, lanes: &mut [Partial; LANES], values: &[f64]) {
+    let (groups, rest) = values.as_chunks::<LANES>();
+    for group in groups {
+        lanes.iter_mut().zip(group).for_each(|(lane, &value)| reduction.add(lane, value));
+    }
+    lanes.iter_mut().zip(rest).for_each(|(lane, &value)| reduction.add(lane, value));
+}
+
+fn each_task<T: Send>(
+    threads: &ThreadPool,
+    len: usize,
+    work: impl Fn(Range<usize>) -> T + Sync,
+) -> Vec<T> {
+    if len <= TASK {
+        return vec![work(0..len)];
+    }
+    let task = |index: usize| work(index * TASK..len.min((index + 1) * TASK));
+    threads.install(|| (0..len.div_ceil(TASK)).into_par_iter().map(task).collect())
+}
+
+/// Hands each block of results in `range` to `sink`, with the index of its first element.
+fn run(program: &Program, range: Range<usize>, mut sink: impl FnMut(usize, &[f64])) {
+    let width = BLOCK.min(range.len());
+    let mut registers = vec![0.0; program.steps.len() * width];
+    for start in range.clone().step_by(BLOCK) {
+        let count = width.min(range.end - start);
+        for (index, step) in program.steps.iter().enumerate() {
+            let (earlier, out) = registers.split_at_mut(index * width);
+            let out = &mut out[..count];
+            let register = |index: usize| &earlier[index * width..][..count];
+            match &step.action {
+                Action::Scalar { .. } | Action::Load { access: Access::Single, .. }
+                    if start != range.start => {}
+                Action::Scalar { index } => out.fill(program.scalars[*index]),
+                Action::Load { input, .. } => load(&program.inputs[*input], step.dtype, start, out),
+                Action::Cast { from } => {
+                    out.copy_from_slice(register(*from));
+                    narrow(step.dtype, out);
+                }
+                Action::Apply { op, args } => {
+                    match op.run {
+                        BlockFn::Unary(run) => run(register(args[0]), out),
+                        BlockFn::Binary(run) => run(register(args[0]), register(args[1]), out),
+                    }
+                    narrow(step.dtype, out);
+                }
+            }
+        }
+        sink(start, &registers[(program.steps.len() - 1) * width..][..count]);
+    }
+}
+
+/// Reads an input from element `start` on, wrapping around at its end.
+fn load(input: &Input, dtype: DType, start: usize, mut out: &mut [f64]) {
+    let (mut at, size) = (start % input.len, dtype.size());
+    while !out.is_empty() {
+        let (part, rest) = out.split_at_mut(out.len().min(input.len - at));
+        dtype.decode(bytes(&input.buffer, at * size, part.len() * size), part);
+        (at, out) = (0, rest);
+    }
+}
+
+fn narrow(dtype: DType, values: &mut [f64]) {
+    if dtype != DType::Double {
+        values.iter_mut().for_each(|value| *value = dtype.narrow(*value));
+    }
+}

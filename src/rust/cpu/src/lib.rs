@@ -1,0 +1,130 @@
+//! The CPU backend: host memory stands in for the device, and threads interpret fused programs.
+
+mod heap;
+mod interpret;
+mod matrix;
+
+use gpuvec_core::backend::Capacity;
+use gpuvec_core::matrix::Product;
+use gpuvec_core::program::Program;
+use gpuvec_core::reduce::{Partial, Reduction};
+use gpuvec_core::{Backend, Buffer, DType, Error, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use sysinfo::System;
+
+use heap::{bytes, bytes_mut, Heap};
+pub use matrix::Dgemm;
+
+pub struct Cpu {
+    heap: Heap,
+    threads: ThreadPool,
+    dgemm: Dgemm,
+}
+
+impl Cpu {
+    /// `threads` of zero means one for each core.
+    pub fn new(threads: usize, dgemm: Dgemm) -> Result<Self> {
+        let builder = ThreadPoolBuilder::new().num_threads(threads);
+        let threads = builder.thread_name(|index| format!("gpuvec-{index}")).build();
+        let threads = threads.map_err(|error| Error::Device {
+            call: "starting threads",
+            detail: error.to_string(),
+            fatal: false,
+        })?;
+        Ok(Self { heap: Heap::default(), threads, dgemm })
+    }
+}
+
+/// The host's memory, or the container's share of it. Half is left to R.
+pub fn capacity() -> Capacity {
+    let mut system = System::new();
+    system.refresh_memory();
+    let (mut total, mut free) = (system.total_memory(), system.available_memory());
+    if let Some(container) = system.cgroup_limits().filter(|limits| limits.total_memory < total) {
+        (total, free) = (container.total_memory, container.free_memory);
+    }
+    Capacity { total, free, usable: total / 2 }
+}
+
+impl Backend for Cpu {
+    fn capacity(&self) -> Result<Capacity> {
+        Ok(capacity())
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<u64> {
+        self.heap.allocate(bytes)
+    }
+
+    unsafe fn release(&self, address: u64, bytes: usize) {
+        // SAFETY: the caller's promise is the one that the heap needs.
+        unsafe { self.heap.release(address, bytes) }
+    }
+
+    fn cached(&self) -> u64 {
+        self.heap.cached()
+    }
+
+    fn trim(&self, keep: u64) -> Result<()> {
+        self.heap.trim(keep);
+        Ok(())
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn write(&self, buffer: &Buffer, offset: usize, values: &[u8]) -> Result<()> {
+        // SAFETY: a buffer is written only while it is being filled, before anything can read it.
+        unsafe { bytes_mut(buffer, offset, values.len()) }.copy_from_slice(values);
+        Ok(())
+    }
+
+    fn read(&self, buffer: &Buffer, offset: usize, values: &mut [u8]) -> Result<()> {
+        values.copy_from_slice(bytes(buffer, offset, values.len()));
+        Ok(())
+    }
+
+    fn map(&self, program: &Program, out: &Buffer) -> Result<()> {
+        interpret::map(&self.threads, program, out);
+        Ok(())
+    }
+
+    fn map_to_host(&self, program: &Program, start: usize, out: &mut [u8]) -> Result<()> {
+        interpret::map_to_host(&self.threads, program, start, out);
+        Ok(())
+    }
+
+    fn reduce(&self, program: &Program, reduction: Reduction) -> Result<Partial> {
+        Ok(interpret::reduce(&self.threads, program, reduction))
+    }
+
+    fn transpose(
+        &self,
+        dtype: DType,
+        shape: [usize; 2],
+        from: &Buffer,
+        out: &Buffer,
+    ) -> Result<()> {
+        let from = bytes(from, 0, from.bytes());
+        // SAFETY: `out` is new, so nothing else refers to it.
+        let out = unsafe { bytes_mut(out, 0, out.bytes()) };
+        self.threads.install(|| match dtype {
+            DType::Double => matrix::transpose::<u64>(shape, from, out),
+            _ => matrix::transpose::<u32>(shape, from, out),
+        });
+        Ok(())
+    }
+
+    fn multiply(
+        &self,
+        product: &Product,
+        left: &Buffer,
+        right: &Buffer,
+        out: &Buffer,
+    ) -> Result<()> {
+        let operands = [left, right].map(|operand| bytes(operand, 0, operand.bytes()));
+        // SAFETY: `out` is new, so nothing else refers to it.
+        let out = unsafe { bytes_mut(out, 0, out.bytes()) };
+        matrix::multiply(self.dgemm, product, operands, out)
+    }
+}

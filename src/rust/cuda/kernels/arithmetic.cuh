@@ -1,0 +1,113 @@
+// Arithmetic where R differs from C. core/src/ops/arithmetic.rs is the Rust twin.
+
+// Above this, every double is a whole number.
+#define WHOLE 0x1p52
+// R takes a remainder this close to a divisor of ordinary size to have come full circle.
+#define NEGLIGIBLE 0x1p-65
+
+__device__ inline int checked(int a, int b, long long result) {
+  const bool fits = result > NA_INTEGER && result <= 2147483647;
+  return missing(a) || missing(b) || !fits ? NA_INTEGER : int(result);
+}
+
+template <typename T> __device__ inline T add(T a, T b) { return a + b; }
+template <typename T> __device__ inline T subtract(T a, T b) { return a - b; }
+template <typename T> __device__ inline T multiply(T a, T b) { return a * b; }
+template <typename T> __device__ inline T negate(T a) { return -a; }
+template <typename T> __device__ inline T magnitude(T a) { return fabs(a); }
+
+__device__ inline int add(int a, int b) { return checked(a, b, (long long)a + b); }
+__device__ inline int subtract(int a, int b) { return checked(a, b, (long long)a - b); }
+__device__ inline int multiply(int a, int b) { return checked(a, b, (long long)a * b); }
+__device__ inline int negate(int a) { return subtract(0, a); }
+__device__ inline int magnitude(int a) { return a < 0 ? negate(a) : a; }
+
+template <typename T> __device__ inline T sign(T a) {
+  return a > 0 ? T(1) : a < 0 ? T(-1) : a == 0 ? T(0) : a;
+}
+
+template <typename T> __device__ inline bool opposite_signs(T a, T b) {
+  return a != 0 && (a < 0) != (b < 0);
+}
+
+__device__ inline int modulo(int a, int b) {
+  if (missing(a) || missing(b) || b == 0) return NA_INTEGER;
+  const int rest = a % b;
+  return opposite_signs(rest, b) ? rest + b : rest;
+}
+
+__device__ inline int floor_divide(int a, int b) {
+  if (missing(a) || missing(b) || b == 0) return NA_INTEGER;
+  return a / b - opposite_signs(a % b, b);
+}
+
+// The exact remainder, with the sign of the divisor.
+__device__ __noinline__ inline double modulo(double a, double b) {
+  const double rest = fmod(a, b);
+  if (!opposite_signs(rest, b)) return rest + 0.0;
+  return fabs(b) <= WHOLE && fabs(rest) < fabs(b) * NEGLIGIBLE ? 0.0 : rest + b;
+}
+
+// The floor of the exact quotient, which the rounded quotient can overshoot.
+__device__ inline double floor_divide(double a, double b) {
+  const double quotient = a / b;
+  if (!(fabs(quotient) <= WHOLE)) return quotient;
+  const double guess = floor(quotient) + 0.0;
+  const double rest = guess == 0 ? a : fma(-guess, b, a);
+  return guess - opposite_signs(rest, b);
+}
+
+// A number as the unevaluated sum of two doubles.
+struct Wide {
+  double high, low;
+
+  __device__ Wide times(Wide other) const {
+    const double product = high * other.high;
+    return {product, fma(high, other.high, -product) + (high * other.low + low * other.high)};
+  }
+};
+
+// CUDA's pow may be off in the last place even where the result is exact, and R users expect
+// 10^3 == 1000. Returns NaN near the ends of the range, where the low part would be lost.
+__device__ inline double whole_power(double a, int exponent) {
+  Wide square = {a, 0}, result = {1, 0};
+  for (int bits = abs(exponent); bits > 0; bits >>= 1) {
+    if (bits & 1) result = result.times(square);
+    square = square.times(square);
+  }
+  if (!(fabs(result.high) > 1e-290 && fabs(result.high) < 1e290)) return NOT_A_NUMBER;
+  if (exponent >= 0) return result.high + result.low;
+  const double inverse = 1 / result.high;
+  return fma(fma(-inverse, result.high, 1.0) - inverse * result.low, inverse, inverse);
+}
+
+// Unlike pow, ignores the sign of a zero base, and gives no limit for a negative base.
+__device__ __noinline__ inline double power(double a, double b) {
+  if (b == 2) return a * a;
+  if (a == 1 || b == 0) return 1;
+  const bool whole = !isinf(b) && b == floor(b);
+  if (a < 0 && !whole) return NOT_A_NUMBER;
+  if (a == -POSITIVE_INFINITY && b < 0) return 0;
+  if (b == 0.5) return sqrt(a + 0.0);
+  if (whole && fabs(b) <= 1024) {
+    const double exact = whole_power(a, int(b));
+    if (!missing(exact)) return exact;
+  }
+  return pow(a + 0.0, b);
+}
+
+// Logarithms of exact powers must be whole, or floor(log10(x)) miscounts digits.
+template <typename T> __device__ inline T snap_logarithm(T estimate, T a, double base) {
+  const T whole = rint(estimate);
+  return fabs(estimate - whole) < T(1e-4) && T(power(base, whole)) == a ? whole : estimate;
+}
+
+template <typename T> __device__ inline T exact_log2(T a) { return snap_logarithm(log2(a), a, 2); }
+
+template <typename T> __device__ inline T exact_log10(T a) {
+  return snap_logarithm(log10(a), a, 10);
+}
+
+__device__ __noinline__ inline double log_base(double a, double base) {
+  return base == 10 ? exact_log10(a) : base == 2 ? exact_log2(a) : log(a) / log(base);
+}

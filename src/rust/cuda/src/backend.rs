@@ -1,0 +1,157 @@
+//! One GPU as a [`Backend`].
+
+use std::path::PathBuf;
+
+use gpuvec_core::backend::Capacity;
+use gpuvec_core::matrix::Product;
+use gpuvec_core::program::Program;
+use gpuvec_core::reduce::{Partial, Reduction};
+use gpuvec_core::{Backend, Buffer, DType, Error, Result};
+use parking_lot::Mutex;
+
+use crate::blas::Blas;
+use crate::context::Context;
+use crate::driver::driver;
+use crate::kernels::Kernels;
+use crate::launch::Launcher;
+use crate::loader::Search;
+use crate::pool::Pool;
+
+pub struct Settings {
+    /// Where to look for NVRTC and cuBLAS.
+    pub library_folders: Vec<PathBuf>,
+    /// Where to keep compiled kernels.
+    pub cache_folder: PathBuf,
+}
+
+pub struct Cuda {
+    total_memory: u64,
+    context: Context,
+    pool: Pool,
+    launcher: Mutex<Launcher>,
+    blas: Mutex<Blas>,
+}
+
+// SAFETY: the raw pointers inside are handles of the driver, which any thread may use while the
+// context is current, and of cuBLAS and the scratch memory, which the mutexes guard.
+unsafe impl Send for Cuda {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Cuda {}
+
+impl Cuda {
+    /// [`Error::Unavailable`] holds the reason that this GPU cannot be used.
+    pub fn new(ordinal: usize, settings: Settings) -> Result<Self> {
+        Self::start(ordinal, settings).map_err(|error| match error {
+            Error::Refused => Error::Unavailable("other programs hold all its memory".to_owned()),
+            Error::Device { call, detail, .. } => {
+                Error::Unavailable(format!("{call} failed: {detail}"))
+            }
+            other => other,
+        })
+    }
+
+    fn start(ordinal: usize, settings: Settings) -> Result<Self> {
+        let driver = driver()?;
+        let device = driver.describe(ordinal)?;
+        let search = Search { folders: settings.library_folders, newest_major: driver.major() };
+        let kernels = Kernels::new(device.architecture, search.clone(), settings.cache_folder);
+        let context = Context::new(&device)?;
+        let current = context.enter()?;
+        Ok(Self {
+            total_memory: device.total_memory,
+            pool: Pool::new(&current, &device)?,
+            launcher: Mutex::new(Launcher::new(&current, kernels)?),
+            blas: Mutex::new(Blas::new(search)),
+            context,
+        })
+    }
+}
+
+impl Backend for Cuda {
+    fn capacity(&self) -> Result<Capacity> {
+        let free = self.context.enter()?.free_memory()?;
+        Ok(Capacity { total: self.total_memory, free, usable: self.total_memory })
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<u64> {
+        self.pool.allocate(&self.context.enter()?, bytes)
+    }
+
+    unsafe fn release(&self, address: u64, _: usize) {
+        // This fails only on a dead context, whose memory is gone, and which the next call reports.
+        if let Ok(current) = self.context.enter() {
+            // SAFETY: the caller's promise is the one that the pool needs.
+            unsafe { self.pool.release(&current, address) }.ok();
+        }
+    }
+
+    fn cached(&self) -> u64 {
+        self.pool.cached().unwrap_or(0)
+    }
+
+    fn trim(&self, keep: u64) -> Result<()> {
+        let current = self.context.enter()?;
+        current.synchronize()?;
+        if keep == 0 {
+            self.blas.lock().release(&current)?;
+        }
+        self.pool.trim(&current, keep)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.context.enter()?.synchronize()
+    }
+
+    fn write(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
+        assert!(offset + bytes.len() <= buffer.bytes());
+        // SAFETY: the range lies in the buffer.
+        unsafe { self.context.enter()?.write(buffer.address() + offset as u64, bytes) }
+    }
+
+    fn read(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        assert!(offset + bytes.len() <= buffer.bytes());
+        // SAFETY: the range lies in the buffer.
+        unsafe { self.context.enter()?.read(buffer.address() + offset as u64, bytes) }
+    }
+
+    fn map(&self, program: &Program, out: &Buffer) -> Result<()> {
+        self.launcher.lock().map(&self.context.enter()?, program, out)
+    }
+
+    fn map_to_host(&self, program: &Program, start: usize, out: &mut [u8]) -> Result<()> {
+        self.launcher.lock().map_to_host(&self.context.enter()?, program, start, out)
+    }
+
+    fn reduce(&self, program: &Program, reduction: Reduction) -> Result<Partial> {
+        self.launcher.lock().reduce(&self.context.enter()?, program, reduction)
+    }
+
+    fn transpose(
+        &self,
+        dtype: DType,
+        shape: [usize; 2],
+        from: &Buffer,
+        out: &Buffer,
+    ) -> Result<()> {
+        self.launcher.lock().transpose(&self.context.enter()?, dtype, shape, [from, out])
+    }
+
+    fn multiply(
+        &self,
+        product: &Product,
+        left: &Buffer,
+        right: &Buffer,
+        out: &Buffer,
+    ) -> Result<()> {
+        let Product { rows, cols, depth, dtype, .. } = *product;
+        let buffers = [left, right, out];
+        let sizes = [rows * depth, depth * cols, rows * cols].map(|len| len * dtype.size());
+        assert_eq!(buffers.map(Buffer::bytes), sizes);
+        let current = self.context.enter()?;
+        // SAFETY: the sizes are checked above.
+        unsafe {
+            self.blas.lock().gemm(&current, product, buffers)?;
+            self.launcher.lock().finish_product(&current, product, buffers)
+        }
+    }
+}

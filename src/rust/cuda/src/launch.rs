@@ -1,0 +1,186 @@
+//! Lays out the grid and the parameters of each kernel.
+
+use std::ops::Range;
+use std::ptr::null_mut;
+
+use cudarc::driver::sys::CU_MEMHOSTALLOC_DEVICEMAP;
+use gpuvec_core::backend::RANGE_ALIGNMENT;
+use gpuvec_core::matrix::Product;
+use gpuvec_core::program::{Action, Program};
+use gpuvec_core::reduce::{Partial, Reduction};
+use gpuvec_core::{na, Buffer, DType, Result};
+
+use crate::context::Current;
+use crate::driver::call;
+use crate::kernels::Kernels;
+use crate::render::{Kernel, Shape, THREADS, TILE};
+
+/// The same on every card, so that sums are too.
+const MAX_REDUCE_BLOCKS: usize = 2048;
+/// A reduction gets another block for each this many packs to a thread.
+const PACKS_PER_THREAD: usize = 4;
+/// Holds a piece of a streamed result, or the partials of a reduction.
+const SCRATCH_BYTES: usize = 8 << 20;
+
+/// The kernels, with the memory that lets a read or a reduction run on a full device.
+pub(crate) struct Launcher {
+    kernels: Kernels,
+    scratch: u64,
+    /// The count of a reduction's finished blocks; zero between launches.
+    finished: u64,
+    /// Pinned host memory, which a reduction writes directly.
+    result: *mut Partial,
+}
+
+impl Launcher {
+    pub fn new(current: &Current, kernels: Kernels) -> Result<Self> {
+        let (mut scratch, mut result) = (0, null_mut());
+        // SAFETY: the pointers are to locals, and the memset lies inside the allocation.
+        unsafe {
+            call!(cuMemHostAlloc(&mut result, size_of::<Partial>(), CU_MEMHOSTALLOC_DEVICEMAP))?;
+            if let Err(error) = call!(cuMemAlloc_v2(&mut scratch, SCRATCH_BYTES + size_of::<u32>()))
+            {
+                call!(cuMemFreeHost(result))?;
+                return Err(error);
+            }
+            let finished = scratch + SCRATCH_BYTES as u64;
+            call!(cuMemsetD8Async(finished, 0, size_of::<u32>(), current.stream))?;
+            Ok(Self { kernels, scratch, finished, result: result.cast() })
+        }
+    }
+
+    pub fn map(&mut self, current: &Current, program: &Program, out: &Buffer) -> Result<()> {
+        assert_eq!(out.bytes(), program.len * program.dtype().size());
+        // SAFETY: `out` has room for every element, and the pool pads it.
+        unsafe { self.map_range(current, program, 0..program.len, out.address()) }
+    }
+
+    pub fn map_to_host(
+        &mut self,
+        current: &Current,
+        program: &Program,
+        mut start: usize,
+        out: &mut [u8],
+    ) -> Result<()> {
+        for piece in out.chunks_mut(SCRATCH_BYTES) {
+            let end = start + piece.len() / program.dtype().size();
+            // SAFETY: a piece fits in the scratch, whose size is a whole number of packs.
+            unsafe {
+                self.map_range(current, program, start..end, self.scratch)?;
+                current.read(self.scratch, piece)?;
+            }
+            start = end;
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// `out` has room for the range, rounded up to a whole pack.
+    unsafe fn map_range(
+        &mut self,
+        current: &Current,
+        program: &Program,
+        range: Range<usize>,
+        out: u64,
+    ) -> Result<()> {
+        assert!(range.start.is_multiple_of(RANGE_ALIGNMENT) && range.end <= program.len);
+        let shape = Shape::of_map(&program.steps);
+        let blocks = range.len().div_ceil(THREADS * shape.lanes * shape.unroll);
+        let parameters: [&[u64]; 4] =
+            [&arguments(program), &[out], &[range.start as u64], &[range.end as u64]];
+        // SAFETY: the parameters are those of map.cu, and the program holds its inputs.
+        unsafe {
+            self.kernels.launch(current, Kernel::Map(program.steps.clone()), blocks, &parameters)
+        }
+    }
+
+    pub fn reduce(
+        &mut self,
+        current: &Current,
+        program: &Program,
+        reduction: Reduction,
+    ) -> Result<Partial> {
+        let per_block = THREADS * Shape::of_reduction(&program.steps).lanes * PACKS_PER_THREAD;
+        let blocks = program.len.div_ceil(per_block).min(MAX_REDUCE_BLOCKS);
+        let kernel = Kernel::Reduce(program.steps.clone(), reduction);
+        let parameters: [&[u64]; 5] = [
+            &arguments(program),
+            &[program.len as u64],
+            &[self.scratch],
+            &[self.finished],
+            &[self.result as u64],
+        ];
+        // SAFETY: the parameters are those of reduce.cu, and the scratch has room for a partial
+        // from each block. The result is read only after the kernel has finished without error.
+        unsafe {
+            self.kernels.launch(current, kernel, blocks, &parameters)?;
+            current.synchronize()?;
+            Ok(self.result.read_volatile())
+        }
+    }
+
+    pub fn transpose(
+        &mut self,
+        current: &Current,
+        dtype: DType,
+        [rows, cols]: [usize; 2],
+        [from, out]: [&Buffer; 2],
+    ) -> Result<()> {
+        assert_eq!([from.bytes(), out.bytes()], [rows * cols * dtype.size(); 2]);
+        let blocks = rows.div_ceil(TILE) * cols.div_ceil(TILE);
+        let parameters: [&[u64]; 4] =
+            [&[from.address()], &[out.address()], &[rows as u64], &[cols as u64]];
+        // SAFETY: the parameters are those of transpose.cu, and both buffers hold the matrix.
+        unsafe { self.kernels.launch(current, Kernel::Transpose(dtype), blocks, &parameters) }
+    }
+
+    /// # Safety
+    /// The buffers have the sizes that `product` gives them.
+    pub unsafe fn finish_product(
+        &mut self,
+        current: &Current,
+        product: &Product,
+        [left, right, out]: [&Buffer; 3],
+    ) -> Result<()> {
+        let factor = |buffer: &Buffer, [line_step, term_step]: [usize; 2]| {
+            [buffer.address(), line_step as u64, term_step as u64]
+        };
+        let [left_strides, right_strides] = product.strides();
+        let parameters: [&[u64]; 7] = [
+            &factor(left, left_strides),
+            &factor(right, right_strides),
+            &[out.address()],
+            &[product.rows as u64],
+            &[product.cols as u64],
+            &[product.depth as u64],
+            &[product.symmetric.into()],
+        ];
+        let blocks = (product.rows * product.cols).div_ceil(THREADS);
+        let kernel = Kernel::FinishProduct(product.dtype);
+        // SAFETY: the parameters are those of product.cu, and the caller vouches for the sizes.
+        unsafe { self.kernels.launch(current, kernel, blocks, &parameters) }
+    }
+}
+
+/// The `Arguments` struct that `render` declares. A narrow scalar sits in the low half of its word.
+fn arguments(program: &Program) -> Vec<u64> {
+    let mut words = Vec::new();
+    for step in &program.steps {
+        match step.action {
+            Action::Load { input, .. } => {
+                let input = &program.inputs[input];
+                words.extend([input.buffer.address(), input.len as u64]);
+            }
+            Action::Scalar { index } => {
+                let value = program.scalars[index];
+                words.push(match step.dtype {
+                    DType::Double => value.to_bits(),
+                    DType::Float => na::to_float(value).to_bits().into(),
+                    DType::Integer | DType::Logical => (na::to_integer(value) as u32).into(),
+                });
+            }
+            _ => {}
+        }
+    }
+    words
+}

@@ -1,0 +1,110 @@
+//! Finds NVIDIA's shared libraries.
+//!
+//! cudarc opens a library by its bare name and panics if it or a symbol is missing. So each library
+//! is opened here first, by full path where need be, and its symbols are checked.
+
+use std::path::{Path, PathBuf};
+
+use gpuvec_core::{Error, Result};
+use libloading::Library;
+
+/// The CUDA releases that gpuvec runs on, best first.
+const MAJORS: [i32; 2] = [13, 12];
+
+/// A library of the CUDA toolkit.
+pub(crate) struct Component {
+    pub title: &'static str,
+    /// The file is `lib<stem>.so.<major>`.
+    pub stem: &'static str,
+    /// The stem of a library that this one needs from its own folder.
+    pub companion: &'static str,
+    pub conda_package: &'static str,
+    pub pip_package: &'static str,
+    pub symbols: &'static [&'static str],
+    /// cudarc's handle on the library.
+    pub bound: unsafe fn() -> &'static Library,
+    /// The CUDA release that the library belongs to. Called only once it is open.
+    pub major: fn() -> i32,
+}
+
+/// Where to look, and for which releases.
+#[derive(Clone)]
+pub struct Search {
+    /// Tried in order, before the system's own search path.
+    pub folders: Vec<PathBuf>,
+    /// The newest CUDA release that the driver runs.
+    pub newest_major: i32,
+}
+
+/// Opens a library for the life of the process.
+pub(crate) fn open(path: &Path) -> std::result::Result<&'static Library, libloading::Error> {
+    // SAFETY: NVIDIA's libraries are built to be opened at run time, and this one is never closed.
+    Ok(Box::leak(Box::new(unsafe { Library::new(path) }?)))
+}
+
+pub(crate) fn missing_symbol(library: &Library, symbols: &[&'static str]) -> Option<&'static str> {
+    // SAFETY: the symbol is only looked up, never called.
+    let absent = |name: &&str| unsafe { library.get::<*const ()>(name.as_bytes()) }.is_err();
+    symbols.iter().copied().find(absent)
+}
+
+impl Search {
+    pub(crate) fn load(&self, component: &Component) -> Result<()> {
+        let majors = MAJORS.into_iter().filter(|major| *major <= self.newest_major);
+        let names: Vec<String> =
+            majors.map(|major| format!("lib{}.so.{major}", component.stem)).collect();
+        let in_folder = |folder: &PathBuf| {
+            let present = names.iter().map(|name| folder.join(name)).filter(|path| path.exists());
+            present.into_iter().any(|path| {
+                open_companions(folder, component.companion);
+                open(&path).is_ok()
+            })
+        };
+        let on_system_path = |name: &String| open(Path::new(name)).is_ok();
+        if !self.folders.iter().any(in_folder) && !names.iter().any(on_system_path) {
+            let problem = format!("was not found (looked for {})", names.join(" and "));
+            return Err(self.unavailable(component, &problem));
+        }
+
+        // SAFETY: a library of a name that cudarc tries is now open, so its search succeeds.
+        if let Some(symbol) = missing_symbol(unsafe { (component.bound)() }, component.symbols) {
+            return Err(self.unavailable(component, &format!("is too old: it lacks {symbol}")));
+        }
+        match (component.major)() {
+            major if MAJORS.contains(&major) && major <= self.newest_major => Ok(()),
+            major => Err(self.unavailable(
+                component,
+                &format!(
+                    "on the library path is from CUDA {major}, but gpuvec needs CUDA 12 or later \
+                     and the driver runs CUDA {} at most",
+                    self.newest_major
+                ),
+            )),
+        }
+    }
+
+    fn unavailable(&self, component: &Component, problem: &str) -> Error {
+        let major = self.newest_major.min(MAJORS[0]);
+        let Component { title, conda_package, pip_package, .. } = component;
+        let wheel = match major {
+            12 => format!("{pip_package}-cu12"),
+            _ => format!("'{pip_package}=={major}.*'"),
+        };
+        Error::Unavailable(format!(
+            "{title} {problem}.\nInstall the CUDA {major} toolkit, or only this library with \
+             `pip install {wheel}` or `conda install -c conda-forge {conda_package} \
+             cuda-version={major}`, and put its folder in GPUVEC_CUDA_PATH."
+        ))
+    }
+}
+
+/// A library finds its companion by name, which works from any folder once that is open.
+fn open_companions(folder: &Path, stem: &str) {
+    let prefix = format!("lib{stem}.so.");
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(&prefix) {
+            // The main library reports the failure, if this one was needed.
+            open(&entry.path()).ok();
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Compiles every kind of kernel. This needs NVRTC, from `GPUVEC_CUDA_PATH` or the system, but no GPU.
+
+use std::collections::BTreeSet;
+
+use gpuvec_core::ops::{Op, TABLE};
+use gpuvec_core::program::{Access, Action, Step};
+use gpuvec_core::reduce::Reduction;
+use gpuvec_core::{DType, Error};
+use gpuvec_cuda::compile::Compiler;
+use gpuvec_cuda::loader::Search;
+use gpuvec_cuda::render::Kernel;
+
+fn search() -> Search {
+    let path = std::env::var_os("GPUVEC_CUDA_PATH").unwrap_or_default();
+    Search { folders: std::env::split_paths(&path).collect(), newest_major: 13 }
+}
+
+fn assert_compiles_for(architecture: i32, kernels: impl IntoIterator<Item = Kernel>) {
+    let compiler =
+        Compiler::load(&search(), architecture).unwrap_or_else(|error| panic!("{error}"));
+    for kernel in kernels {
+        match compiler.compile(&kernel.source()) {
+            Ok(cubin) => assert!(cubin.starts_with(b"\x7fELF"), "{kernel:?} is not machine code"),
+            Err(error) => panic!("{kernel:?}: {error}"),
+        }
+    }
+}
+
+fn load(input: usize, dtype: DType, access: Access) -> Step {
+    Step { dtype, action: Action::Load { input, access } }
+}
+
+fn scalar(dtype: DType) -> Step {
+    Step { dtype, action: Action::Scalar { index: 0 } }
+}
+
+fn apply(op: &'static Op, domain: DType, args: Vec<usize>) -> Step {
+    Step { dtype: op.rule.result(domain), action: Action::Apply { op, args } }
+}
+
+fn each_operation(keep: impl Fn(DType) -> bool) -> Vec<Kernel> {
+    let mut kernels = Vec::new();
+    for op in TABLE {
+        let domains: BTreeSet<DType> = DType::ALL.map(|dtype| op.rule.domain(dtype)).into();
+        for domain in domains.into_iter().filter(|domain| keep(*domain)) {
+            let last = apply(op, domain, (0..op.arity()).collect());
+            kernels.push(Kernel::Map(vec![load(0, domain, Access::Full), scalar(domain), last]));
+        }
+    }
+    kernels
+}
+
+fn other_kernels(dtype: DType) -> Vec<Kernel> {
+    let input = vec![load(0, dtype, Access::Full)];
+    let mut kernels =
+        Reduction::ALL.map(|reduction| Kernel::Reduce(input.clone(), reduction)).to_vec();
+    kernels.extend([Kernel::Map(vec![scalar(dtype)]), Kernel::Transpose(dtype)]);
+    kernels.extend(dtype.is_real().then_some(Kernel::FinishProduct(dtype)));
+    kernels
+}
+
+#[test]
+fn every_operation_on_doubles() {
+    assert_compiles_for(90, each_operation(|domain| domain == DType::Double));
+}
+
+#[test]
+fn every_operation_on_the_other_types() {
+    assert_compiles_for(90, each_operation(|domain| domain != DType::Double));
+}
+
+#[test]
+fn every_conversion() {
+    let pairs = DType::ALL.into_iter().flat_map(|from| DType::ALL.map(|to| (from, to)));
+    let cast = |(from, dtype)| {
+        Kernel::Map(vec![
+            load(0, from, Access::Full),
+            Step { dtype, action: Action::Cast { from: 0 } },
+        ])
+    };
+    assert_compiles_for(90, pairs.filter(|(from, to)| from != to).map(cast));
+}
+
+#[test]
+fn every_way_to_read_an_input() {
+    let add = Op::find("+", 2).unwrap();
+    for access in [Access::Full, Access::Single, Access::Recycled] {
+        let dtype = DType::Float;
+        let steps = vec![
+            load(0, dtype, Access::Full),
+            load(1, dtype, access),
+            apply(add, dtype, vec![0, 1]),
+        ];
+        assert_compiles_for(
+            90,
+            [Kernel::Map(steps.clone()), Kernel::Reduce(steps, Reduction::Sum)],
+        );
+    }
+}
+
+#[test]
+fn reductions_fills_and_matrix_kernels_for_every_type() {
+    assert_compiles_for(90, DType::ALL.into_iter().flat_map(other_kernels));
+}
+
+#[test]
+fn older_and_newer_cards() {
+    for architecture in [75, 120] {
+        assert_compiles_for(architecture, other_kernels(DType::Double));
+    }
+}
+
+#[test]
+fn bad_source_gives_the_log() {
+    let error = Compiler::load(&search(), 90).unwrap().compile("no such code").unwrap_err();
+    assert!(matches!(error, Error::Compile { log } if log.contains("gpuvec.cu(1)")));
+}
+
+#[test]
+fn an_unknown_card_is_named() {
+    let error = Compiler::load(&search(), 11).unwrap().compile("").unwrap_err();
+    assert!(matches!(error, Error::Unavailable(message) if message.contains("sm_11")));
+}

@@ -48,7 +48,7 @@ corner <- function(extents, n) {
   extents <- pmin(extents, floor(n))
   while (prod(extents) > n) {
     longest <- length(extents) + 1L - which.max(rev(extents))
-    extents[longest] <- floor(extents[longest] * 0.9)
+    extents[longest] <- extents[longest] - max(1, extents[longest] %/% 20)
   }
   extents
 }

@@ -24,10 +24,16 @@ warn_shape <- function(...) {
 user_call <- function() {
   namespace <- topenv()
   parents <- sys.parents()
-  entry <- sys.nframe()
-  while (parents[entry] > 0L && parents[entry] < entry) {
-    if (!identical(topenv(environment(sys.function(parents[entry]))), namespace)) break
-    entry <- parents[entry]
+  entry <- frame <- sys.nframe()
+  # Base functions such as lapply() may stand between two of ours.
+  while (parents[frame] > 0L && parents[frame] < frame) {
+    frame <- parents[frame]
+    home <- topenv(environment(sys.function(frame)))
+    if (identical(home, namespace)) {
+      entry <- frame
+    } else if (!identical(home, .BaseNamespaceEnv)) {
+      break
+    }
   }
   call <- sys.call(entry)
   if (identical(call[[1L]], quote(deliver))) {

@@ -27,8 +27,8 @@ product <- function(name, x, y) {
   transpose_x <- name == "crossprod"
   transpose_y <- name == "tcrossprod"
   shapes <- operand_shapes(name, x, y)
-  left <- factor_margin(x, shapes$x, if (transpose_x) 2L else 1L)
-  right <- factor_margin(y, shapes$y, if (transpose_y) 1L else 2L)
+  left <- factor_margin(name, x, shapes$x, if (transpose_x) 2L else 1L)
+  right <- factor_margin(name, y, shapes$y, if (transpose_y) 1L else 2L)
   if (left$depth != right$depth) {
     stop_argument("non-conformable arguments")
   }
@@ -52,21 +52,28 @@ operand_shapes <- function(name, x, y) {
     as_row <- name != "crossprod" && length(x) == depth
     list(x = if (as_row) row(x) else column(x), y = dim(y))
   } else if (is.matrix(x)) {
-    as_row <- switch(name, "%*%" = length(y) != ncol(x), crossprod = length(y) != nrow(x), nrow(x) == 1L && length(y) == ncol(x))
+    as_row <- switch(name,
+      "%*%" = length(y) != ncol(x),
+      crossprod = length(y) != nrow(x),
+      tcrossprod = nrow(x) == 1L
+    )
     list(x = dim(x), y = if (as_row) row(y) else column(y))
   } else {
-    x_as_row <- name == "%*%" && length(y) != 1L
+    x_as_row <- name == "%*%"
     y_as_row <- name != "tcrossprod" && length(x) == 1L
     list(x = if (x_as_row) row(x) else column(x), y = if (y_as_row) row(y) else column(y))
   }
 }
 
 # The margin of an operand that the result keeps, and the length of the one that is summed over.
-factor_margin <- function(x, shape, kept) {
-  dimnames <- dimnames(x)
-  # The names of a one-dimensional array run along its length.
-  margin <- if (is.matrix(x)) kept else if (length(dimnames) == 1L && shape[3L - kept] == 1L) 1L
-  list(extent = shape[kept], depth = shape[3L - kept], dimnames = if (!is.null(margin)) dimnames[margin])
+factor_margin <- function(name, x, shape, kept) {
+  depth <- shape[3L - kept]
+  dimnames <- if (is.matrix(x)) {
+    dimnames(x)[kept]
+  } else if (length(dim(x)) == 1L && depth == 1L && name != "tcrossprod") {
+    dimnames(x)
+  }
+  list(extent = shape[kept], depth = depth, dimnames = dimnames)
 }
 
 # Each side is NULL, or a list of one element.

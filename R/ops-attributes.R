@@ -15,11 +15,13 @@ operator_shape <- function(x, y, x_dim = dim(x), y_dim = dim(y)) {
     warn_shape("longer object length is not a multiple of shorter object length")
   }
   if (is.null(x_dim) && is.null(y_dim)) {
-    x_names <- if (is.null(dim(x))) names(x)
-    y_names <- if (is.null(dim(y))) names(y)
-    return(list(names = if (length(x_names) == size) x_names else if (length(y_names) == size) y_names))
+    return(if (is.null(dim(x)) && is.null(dim(y))) list(names = first_names(size, x, y)))
   }
   array_shape(if (is.null(x_dim)) y_dim else x_dim, size, dimnames(x), dimnames(y))
+}
+
+first_names <- function(size, x, y) {
+  Find(function(names) !is.null(names) && length(names) == size, list(names(x), names(y)))
 }
 
 array_shape <- function(dim, size, x_dimnames, y_dimnames) {
@@ -36,6 +38,9 @@ array_shape <- function(dim, size, x_dimnames, y_dimnames) {
 arithmetic_attributes <- function(x, y) {
   shape <- operator_shape(x, y, effective_dim(x, y, "array-vector"), effective_dim(y, x, "vector-array"))
   size <- recycled_length(length(x), length(y))
+  if (size == 0L && is.null(names(x))) {
+    shape[["names"]] <- NULL
+  }
   others <- list()
   for (operand in list(y, x)) {
     if (length(operand) == size) {

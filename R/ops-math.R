@@ -17,6 +17,9 @@ Math.gpuvec <- function(x, ...) {
   if (!is_operand(second)) {
     return(call_on_host(name, x, ...))
   }
+  if (length(second) == 0L && name != "log") {
+    stop_argument("invalid second argument of length 0")
+  }
   native(.Call(wrap__op_binary, name, x, second, two_argument_attributes(x, second)))
 }
 

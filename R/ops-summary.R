@@ -3,6 +3,10 @@
 Summary.gpuvec <- function(..., na.rm = FALSE) {
   name <- .Generic
   na.rm <- as_flag(na.rm, "na.rm")
+  if (...length() == 1L && name == "sum" && holds_numbers(..1)) {
+    # The commonest case; the steps below would take a tenth as long as summing 800 MB.
+    return(sum_values(..1, na.rm))
+  }
   arguments <- list(...)
   if (!all(vapply(arguments, function(x) is.null(x) || is_operand(x), NA))) {
     return(call_on_host(name, ..., na.rm = na.rm))

@@ -5,11 +5,8 @@ utils::globalVariables(".Generic")
   if (is.null(getOption("gpuvec.fallback"))) {
     options(gpuvec.fallback = "allow")
   }
-  # Setting an attribute of a long, shared vector makes R wrap it rather than copy it.
-  wrappers <- lapply(list(logical(1000L), integer(1000L), double(1000L)), function(values) {
-    wrapper <- values
-    attr(wrapper, "wrapped") <- TRUE
-    wrapper
-  })
+  # Setting the attributes of a long, shared vector makes R wrap it rather than copy it.
+  vectors <- list(logical(1000L), integer(1000L), double(1000L))
+  wrappers <- lapply(vectors, `attributes<-`, list(wrapped = TRUE))
   native(.Call(wrap__initialize, topenv(), wrappers))
 }

@@ -1,7 +1,7 @@
 // Arithmetic where R differs from C. core/src/ops/arithmetic.rs is the Rust twin.
 
-// Above this, every double is a whole number.
-#define WHOLE 0x1p52
+// Above this, even R's long doubles are all whole numbers.
+#define WHOLE 0x1p63
 // R takes a remainder this close to a divisor of ordinary size to have come full circle.
 #define NEGLIGIBLE 0x1p-65
 
@@ -41,11 +41,12 @@ __device__ inline int floor_divide(int a, int b) {
   return a / b - opposite_signs(a % b, b);
 }
 
-// The exact remainder, with the sign of the divisor.
-__device__ __noinline__ inline double modulo(double a, double b) {
-  const double rest = fmod(a, b);
-  if (!opposite_signs(rest, b)) return rest + 0.0;
-  return fabs(b) <= WHOLE && fabs(rest) < fabs(b) * NEGLIGIBLE ? 0.0 : rest + b;
+// The exact remainder, with the sign of the divisor. NA %% 0 is NaN.
+template <typename T> __device__ __noinline__ T modulo(T a, T b) {
+  const T rest = fmod(a, b);
+  if (missing(rest)) return b == 0 ? T(NOT_A_NUMBER) : settle<true>(rest, a, b);
+  if (!opposite_signs(rest, b)) return rest + T(0);
+  return fabs(b) <= WHOLE && fabs(rest) < fabs(b) * NEGLIGIBLE ? T(0) : rest + b;
 }
 
 // The floor of the exact quotient, which the rounded quotient can overshoot.
@@ -54,7 +55,8 @@ __device__ inline double floor_divide(double a, double b) {
   if (!(fabs(quotient) <= WHOLE)) return quotient;
   const double guess = floor(quotient) + 0.0;
   const double rest = guess == 0 ? a : fma(-guess, b, a);
-  return guess - opposite_signs(rest, b);
+  // Only a quotient too large to have a fraction can be off by more than one.
+  return fabs(guess) < 0x1p52 ? guess - opposite_signs(rest, b) : guess + floor(rest / b);
 }
 
 // A number as the unevaluated sum of two doubles.
@@ -67,18 +69,24 @@ struct Wide {
   }
 };
 
+// Covers every power of two, while the fraction below stays far from the ends of the range.
+#define MAX_WHOLE_EXPONENT 1100
+
 // CUDA's pow may be off in the last place even where the result is exact, and R users expect
-// 10^3 == 1000. Returns NaN near the ends of the range, where the low part would be lost.
+// 10^3 == 1000. `a` is finite and not zero.
 __device__ inline double whole_power(double a, int exponent) {
-  Wide square = {a, 0}, result = {1, 0};
+  int scale;
+  double fraction = frexp(a, &scale);
+  if (fabs(fraction) < 0.7) fraction *= 2, --scale;
+  Wide square = {fraction, 0}, result = {1, 0};
   for (int bits = abs(exponent); bits > 0; bits >>= 1) {
     if (bits & 1) result = result.times(square);
     square = square.times(square);
   }
-  if (!(fabs(result.high) > 1e-290 && fabs(result.high) < 1e290)) return NOT_A_NUMBER;
-  if (exponent >= 0) return result.high + result.low;
+  if (exponent >= 0) return ldexp(result.high + result.low, scale * exponent);
   const double inverse = 1 / result.high;
-  return fma(fma(-inverse, result.high, 1.0) - inverse * result.low, inverse, inverse);
+  const double shortfall = fma(-inverse, result.high, 1.0) - inverse * result.low;
+  return ldexp(fma(shortfall, inverse, inverse), scale * exponent);
 }
 
 // Unlike pow, ignores the sign of a zero base, and gives no limit for a negative base.
@@ -89,10 +97,7 @@ __device__ __noinline__ inline double power(double a, double b) {
   if (a < 0 && !whole) return NOT_A_NUMBER;
   if (a == -POSITIVE_INFINITY && b < 0) return 0;
   if (b == 0.5) return sqrt(a + 0.0);
-  if (whole && fabs(b) <= 1024) {
-    const double exact = whole_power(a, int(b));
-    if (!missing(exact)) return exact;
-  }
+  if (whole && fabs(b) <= MAX_WHOLE_EXPONENT && is_finite(a) && a != 0) return whole_power(a, b);
   return pow(a + 0.0, b);
 }
 

@@ -65,7 +65,7 @@ __device__ __noinline__ inline double digamma(double a) {
 
 // By reflection, recurrence and the asymptotic series.
 __device__ __noinline__ inline double trigamma(double a) {
-  if (!isinf(a) && is_pole(a)) return POSITIVE_INFINITY;
+  if (is_pole(a)) return POSITIVE_INFINITY;
   double x = a < 0 ? 1 - a : a, shift = 0, series = 0;
   for (; x < ASYMPTOTIC; x += 1) shift += 1 / (x * x);
   const double square = 1 / (x * x);

@@ -159,7 +159,7 @@ fn expression(steps: &[Step], step: &Step) -> String {
             let (a, b) = (args[0], args[args.len() - 1]);
             let domain = c_type(steps[a].dtype);
             let mut value = format!("{result}({})", op.cuda);
-            if step.dtype.is_real() {
+            if step.dtype.is_real() && !op.own_nan {
                 value = format!("settle<EXACT>({value}, a, b)");
             }
             format!("[]({domain} a, {domain} b) {{ return {value}; }}(v{a}, v{b})")

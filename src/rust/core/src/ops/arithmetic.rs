@@ -1,7 +1,9 @@
 //! Arithmetic where R differs from IEEE 754. `kernels/arithmetic.cuh` is the CUDA twin.
 
-/// Above this, every double is a whole number.
-const WHOLE: f64 = 4_503_599_627_370_496.0;
+use crate::na;
+
+/// 2^63. Above this, even R's long doubles are all whole numbers.
+const WHOLE: f64 = (1u64 << 63) as f64;
 /// 2^-65. R takes a remainder this close to a divisor of ordinary size to have come full circle.
 const NEGLIGIBLE: f64 = 1.0 / (1u128 << 65) as f64;
 
@@ -22,6 +24,10 @@ pub fn power(a: f64, b: f64) -> f64 {
     if b == 2.0 {
         return a * a;
     }
+    // `powf` gives NaN here for NA, which is a signalling NaN.
+    if a == 1.0 || b == 0.0 {
+        return 1.0;
+    }
     let whole = b.is_finite() && b == b.floor();
     if a < 0.0 && !whole {
         f64::NAN
@@ -32,9 +38,12 @@ pub fn power(a: f64, b: f64) -> f64 {
     }
 }
 
-/// The exact remainder, with the sign of the divisor.
+/// The exact remainder, with the sign of the divisor. `NA %% 0` is NaN.
 pub fn modulo(a: f64, b: f64) -> f64 {
     let rest = a % b;
+    if rest.is_nan() {
+        return if b == 0.0 { f64::NAN } else { na::settle(rest, a, b) };
+    }
     if !opposite_signs(rest, b) {
         return rest + 0.0;
     }
@@ -53,7 +62,12 @@ pub fn floor_divide(a: f64, b: f64) -> f64 {
     }
     let guess = quotient.floor() + 0.0;
     let rest = if guess == 0.0 { a } else { (-guess).mul_add(b, a) };
-    guess - f64::from(opposite_signs(rest, b))
+    // Only a quotient too large to have a fraction can be off by more than one.
+    if guess.abs() < 1.0 / f64::EPSILON {
+        guess - f64::from(opposite_signs(rest, b))
+    } else {
+        guess + (rest / b).floor()
+    }
 }
 
 pub fn log_base(a: f64, base: f64) -> f64 {

@@ -73,6 +73,8 @@ pub struct Op {
     /// A CUDA expression in `a` and `b`, which have the domain's type.
     pub cuda: &'static str,
     pub run: BlockFn,
+    /// Whether the operation chooses between NA and NaN itself, in place of [`crate::na::settle`].
+    pub own_nan: bool,
 }
 
 impl Op {

@@ -93,7 +93,7 @@ pub fn digamma(a: f64) -> f64 {
 
 /// By reflection, recurrence and the asymptotic series.
 pub fn trigamma(a: f64) -> f64 {
-    if a.is_finite() && is_pole(a) {
+    if is_pole(a) {
         return f64::INFINITY;
     }
     if a < 0.0 {

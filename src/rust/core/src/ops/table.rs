@@ -12,21 +12,27 @@ use crate::na;
 
 macro_rules! row {
     ($name:literal, $rule:expr, $cost:literal, $cuda:literal, |$a:ident| $body:expr) => {
-        row!(@op $name, $rule, $cost, $cuda, BlockFn::Unary(|first, out| {
+        row!(@op $name, $rule, $cost, $cuda, false, BlockFn::Unary(|first, out| {
             for (out, &$a) in out.iter_mut().zip(first) {
                 *out = na::settle($body, $a, $a);
             }
         }))
     };
     ($name:literal, $rule:expr, $cost:literal, $cuda:literal, |$a:ident, $b:ident| $body:expr) => {
-        row!(@op $name, $rule, $cost, $cuda, BlockFn::Binary(|first, second, out| {
-            for ((out, &$a), &$b) in out.iter_mut().zip(first).zip(second) {
-                *out = na::settle($body, $a, $b);
-            }
-        }))
+        row!(@op $name, $rule, $cost, $cuda, false, row!(@pairs $a, $b, na::settle($body, $a, $b)))
     };
-    (@op $name:literal, $rule:expr, $cost:literal, $cuda:literal, $run:expr) => {
-        Op { name: $name, rule: $rule, cost: $cost, cuda: $cuda, run: $run }
+    ($name:literal, $rule:expr, $cost:literal, $cuda:literal, |$a:ident, $b:ident| $body:expr, own_nan) => {
+        row!(@op $name, $rule, $cost, $cuda, true, row!(@pairs $a, $b, $body))
+    };
+    (@pairs $a:ident, $b:ident, $value:expr) => {
+        BlockFn::Binary(|first, second, out| {
+            for ((out, &$a), &$b) in out.iter_mut().zip(first).zip(second) {
+                *out = $value;
+            }
+        })
+    };
+    (@op $name:literal, $rule:expr, $cost:literal, $cuda:literal, $own_nan:literal, $run:expr) => {
+        Op { name: $name, rule: $rule, cost: $cost, cuda: $cuda, run: $run, own_nan: $own_nan }
     };
 }
 
@@ -57,7 +63,7 @@ pub static TABLE: &[Op] = &[
     row!("*",           Arithmetic,  1, "multiply(a, b)",      |a, b| a * b),
     row!("/",           Real,        4, "a / b",               |a, b| a / b),
     row!("^",           Real,       24, "power(a, b)",         |a, b| power(a, b)),
-    row!("%%",          Arithmetic, 16, "modulo(a, b)",        |a, b| modulo(a, b)),
+    row!("%%",          Arithmetic, 16, "modulo(a, b)",        |a, b| modulo(a, b), own_nan),
     row!("%/%",         Arithmetic,  8, "floor_divide(a, b)",  |a, b| floor_divide(a, b)),
     row!("+",           Arithmetic,  1, "a",                   |a| a),
     row!("-",           Arithmetic,  1, "negate(a)",           |a| -a),

@@ -1,0 +1,4 @@
+library(testthat)
+library(gpuvec, warn.conflicts = FALSE)
+
+test_check("gpuvec")

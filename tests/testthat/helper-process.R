@@ -1,0 +1,32 @@
+skip_unless_gpu <- function() {
+  skip_if(gpu_device() == "cpu", "needs a GPU")
+}
+
+# Runs `code` in a new R process with gpuvec attached. `...` are environment variables. Returns the
+# value, and the lines written to stderr.
+in_new_process <- function(code, ..., data = list(), attach = TRUE) {
+  errors <- withr::local_tempfile()
+  environment <- c(GPUVEC_DEVICE = gpu_device(), GPUVEC_MEMORY_LIMIT = "")
+  environment[...names()] <- c(...)
+  run <- function(code, data, attach) {
+    if (attach) library(gpuvec, warn.conflicts = FALSE)
+    eval(code, list2env(data, globalenv()))
+  }
+  value <- callr::r(
+    run, list(substitute(code), data, attach),
+    env = c(callr::rcmd_safe_env(), environment), stderr = errors, timeout = 300
+  )
+  list(value = value, stderr = readLines(errors))
+}
+
+# Starts from an empty device, under a limit that lasts until the test ends.
+local_limit <- function(size, frame = parent.frame()) {
+  gpu_gc()
+  expect_identical(gpu_memory()$outstanding, 0)
+  before <- gpu_limit(size)
+  withr::defer(gpu_limit(before), frame)
+}
+
+allow_fallbacks <- function(frame = parent.frame()) {
+  withr::local_options(gpuvec.fallback = "allow", .local_envir = frame)
+}

@@ -1,0 +1,105 @@
+test_that("functions without a method give base R's answers", {
+  allow_fallbacks()
+  withr::local_seed(8L)
+  host <- list(x = rnorm(200), y = rnorm(200), k = sample(5L, 200, TRUE), m = matrix(rnorm(600), 200))
+  calls <- alist(
+    coef(lm(y ~ x)), unname(coef(lm(y ~ m))), t.test(x, y)$p.value, quantile(x), median(k), density(x)$y, cor(x, y),
+    prcomp(m)$sdev, apply(m, 2, max), sweep(m, 2, 1:3), scale(m), colMeans(m), solve(crossprod(m)),
+    pmin(x, 0), pmax(0, x), pmin(x, y), ifelse(x > 0, x, k), which(x > 1), which.max(x), order(k), order(x > 0),
+    sort(x), rev(k), rank(x), diff(x), rep(k, 2), c(x, 1), cbind(x, y), outer(k, k), tabulate(k), table(k),
+    unique(k), unique(round(m)), duplicated(round(m)), anyDuplicated(k), summary(x), summary(m),
+    data.frame(a = x, b = k), as.data.frame(x), as.data.frame(m), paste(k), max(0, x), k %in% 2:3,
+    replace(x, 2, 0), tapply(x, k, mean), sapply(k, sqrt), weighted.mean(x, k), cut(x, 3), Re(fft(x)),
+    all.equal(x, y), isSymmetric(m), unique(base::drop(m %*% 1:3)), atan2(x, y), pnorm(x), xor(x > 0, y > 0)
+  )
+  for (call in calls) {
+    actual <- as_host(eval(call, lapply(host, g)))
+    expect_equal(actual, eval(call, host), tolerance = 1e-12, label = deparse(call))
+  }
+})
+
+test_that("another package's methods for matrices and numbers are reached", {
+  describe <- function(x) UseMethod("describe")
+  describe.matrix <- function(x) "matrix"
+  describe.numeric <- function(x) "numeric"
+  expect_identical(c(describe(g(diag(2))), describe(g(1:2))), c("matrix", "numeric"))
+})
+
+test_that("reads by R are counted once, and move the array about once", {
+  allow_fallbacks()
+  x <- g(runif(1e5))
+  cost <- cost_of(c(pnorm(x), qnorm(x)))
+  expect_identical(cost[c("bytes_to_host", "fallbacks")], list(bytes_to_host = 8e5, fallbacks = 1))
+
+  y <- x + 1
+  total <- 0
+  cost <- cost_of(for (value in y) total <- total + value)
+  expect_equal(total, sum(y))
+  expect_identical(cost$fallbacks, 1)
+  expect_lte(cost$bytes_to_host, 2 * 8e5)
+})
+
+test_that("the option turns a fallback into a warning or an error", {
+  error <- expect_error(pnorm(g(c(1, 2))), "as_host", class = "gpuvec_error_fallback")
+  expect_identical(error$bytes, 16)
+  expect_error(for (value in g(c(1, 2))) NULL, class = "gpuvec_error_fallback")
+
+  withr::local_options(gpuvec.fallback = "warn")
+  expect_warning(result <- pnorm(g(c(0, 0))), class = "gpuvec_warning_fallback")
+  expect_identical(as_host(result), c(0.5, 0.5))
+  expect_warning(cumsum(g(1:2)), "`cumsum`", class = "gpuvec_warning_fallback")
+  # R cannot take a warning while it reads one element, so that one waits for the next call.
+  x <- g(c(1, 2))
+  expect_silent(.subset2(x, 2L))
+  expect_warning(gpu_stats(), class = "gpuvec_warning_fallback")
+
+  withr::local_options(gpuvec.fallback = "sometimes")
+  expect_error(pnorm(g(c(1, 2))), "gpuvec.fallback", class = "gpuvec_error_argument")
+})
+
+test_that("assignment never changes another variable", {
+  allow_fallbacks()
+  assign_first <- function(y) {
+    y[1] <- 0
+    y
+  }
+  for (n in c(3L, 300L)) {
+    values <- as.double(seq_len(n))
+    changed <- replace(values, 1L, 0)
+    x <- g(values)
+    pnorm(x)
+    holder <- list(x = x)
+    holder$x[1] <- 0
+    tagged <- x
+    attr(tagged, "tag") <- 1
+    tagged[[1]] <- 0
+    attr(tagged, "tag") <- NULL
+    results <- list(assign_first(x), compiler::cmpfun(assign_first)(x), holder$x, `[<-`(x, 1, 0), tagged)
+    for (y in results) {
+      expect_same(y, changed)
+      expect_same(y + 1, changed + 1)
+      expect_identical(c(sum(y), y[1], y[[2]]), c(sum(changed), 0, 2))
+      expect_same(unserialize(serialize(y, NULL)), changed)
+      z <- y
+      z[2] <- -1
+      expect_same(z * 1, replace(changed, 2L, -1))
+      expect_same(y, changed)
+    }
+    expect_same(x, values)
+    expect_identical(c(x), values)
+  }
+})
+
+test_that("a plain vector that carries the class is host data", {
+  forged <- structure(c(1, 2, 3), class = "gpuvec")
+  expect_same(forged * 2, c(2, 4, 6))
+  expect_same(structure(2, class = "gpuvec") + 1, 3)
+  expect_identical(c(sum(forged), head(forged, 1), forged[2:3]), c(6, 1, 2, 3))
+  expect_output(print(forged), "on the host")
+
+  text <- structure(c("a", "b"), class = "gpuvec")
+  expect_false(is_gpu(text))
+  expect_identical(text == "a", c(TRUE, FALSE))
+  expect_error(sum(text), "invalid 'type'")
+  expect_error(structure(list(new.env()), class = "gpuvec") + 1, "non-numeric")
+})

@@ -1,0 +1,50 @@
+# These take the whole card, so nothing else may use it meanwhile.
+
+test_that("the main job runs, and gives its memory back to the driver", {
+  skip_unless_gpu()
+  for (limit in c("", "4GB")) {
+    result <- in_new_process(GPUVEC_MEMORY_LIMIT = limit, {
+      free <- function() subset(gpu_devices(), device == name)$free
+      name <- gpu_device()
+      before <- free()
+      x <- as_gpu(runif(1e8))
+      for (i in 1:2000) {
+        y <- gpu_eval(sqrt(x * x + i) * exp(-x))
+        s <- sum((y - x)^2)
+      }
+      during <- gpu_memory()
+      host <- as_host(x)
+      rm(x, y)
+      gpu_gc()
+      expected <- sum((sqrt(host * host + 2000) * exp(-host) - host)^2)
+      list(s = s, expected = expected, during = during, after = gpu_memory(), lost = before - free())
+    })$value
+    expect_equal(result$s, result$expected, tolerance = 1e-14)
+    expect_lte(result$during$peak, if (limit == "") result$during$limit / 2 + 3 * 8e8 else 4e9)
+    expect_identical(result$after[c("outstanding", "cached")], list(outstanding = 0, cached = 0))
+    expect_lt(result$lost, 64e6)
+  }
+})
+
+test_that("when the driver refuses, arrays, kernels and cuBLAS all make room", {
+  skip_unless_gpu()
+  result <- in_new_process({
+    small <- as_gpu(matrix(c(1, 2, 3, 4), 2))
+    # Fills the card to the last megabyte with arrays, which are garbage once this returns.
+    fill <- function() {
+      held <- list()
+      for (n in c(1e8, 4e6, 1e5)) {
+        x <- tryCatch(as_gpu(seq_len(n)), gpuvec_error_oom = function(error) NULL)
+        while (!is.null(x)) {
+          held <- c(held, list(x))
+          x <- tryCatch(gpu_eval(x + 1L), gpuvec_error_oom = function(error) NULL)
+        }
+      }
+      gpu_memory()$outstanding / gpu_limit()
+    }
+    list(fill(), as_host(small %*% small), fill(), sum(gamma(small)), fill(), max(as_gpu(seq_len(1e8))))
+  })
+  expect_gt(min(unlist(result$value[c(1L, 3L, 5L)])), 0.9)
+  expect_identical(result$value[c(2L, 4L, 6L)], list(matrix(c(7, 10, 15, 22), 2), 10, 100000000L))
+  expect_identical(result$stderr, character())
+})

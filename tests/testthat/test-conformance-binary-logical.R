@@ -1,0 +1,1 @@
+test_binary_operations("logical")

@@ -1,0 +1,1 @@
+test_unary_operations("float")

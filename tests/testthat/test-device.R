@@ -1,0 +1,96 @@
+test_that("CUDA's libraries are opened one by one, each when it is needed", {
+  result <- in_new_process({
+    opened <- function() {
+      maps <- readLines("/proc/self/maps")
+      vapply(c("libcuda.so", "libnvrtc.so", "libcublas.so"), function(name) any(grepl(name, maps, fixed = TRUE)), NA)
+    }
+    steps <- list(quote(gpu_stats()), quote(x <- as_gpu(1:2)), quote(sum(x)), quote(x %*% x))
+    vapply(steps, function(step) {
+      eval(step, globalenv())
+      sum(opened())
+    }, 0L)
+  })
+  expect_identical(result$value, if (gpu_device() == "cpu") integer(4L) else 0:3)
+})
+
+test_that("with no GPU the default is the CPU, and one message says why", {
+  result <- in_new_process(GPUVEC_DEVICE = "", CUDA_VISIBLE_DEVICES = "-1", {
+    list(sum(as_gpu(1:3)), sum(as_gpu(4:5)), gpu_device(), gpu_available())
+  })
+  expect_identical(result$value, list(6L, 9L, "cpu", FALSE))
+  expect_length(result$stderr, 1L)
+  expect_match(result$stderr, "using the CPU, because .*(driver|CUDA)")
+})
+
+test_that("asking for a GPU that is not there is an error every time, never a switch", {
+  result <- in_new_process(GPUVEC_DEVICE = "cuda", CUDA_VISIBLE_DEVICES = "-1", {
+    lapply(1:2, function(i) tryCatch(as_gpu(1), error = identity))
+  })
+  for (error in result$value) {
+    expect_s3_class(error, "gpuvec_error_unavailable")
+    expect_match(conditionMessage(error), "GPUVEC_DEVICE asks for \"cuda\"")
+  }
+  expect_identical(result$stderr, character())
+})
+
+test_that("a bad name is an error that leaves the device as it was", {
+  before <- gpu_device()
+  expect_error(gpu_device("cuda:99"), class = "gpuvec_error_unavailable")
+  for (name in list("tpu", "cuda:", "cuda:-1", "", NA, 0)) {
+    expect_error(gpu_device(name), "`name`", class = "gpuvec_error_argument")
+  }
+  expect_identical(gpu_device(before), before)
+})
+
+test_that("gpu_devices() lists the current device with its memory", {
+  devices <- gpu_devices()
+  current <- devices[devices$device == gpu_device(), ]
+  expect_named(devices, c("device", "model", "total", "free"))
+  expect_true(current$free > 0 && current$free <= current$total)
+})
+
+test_that("arrays stay on their device, and as_gpu() moves them", {
+  skip_unless_gpu()
+  x <- g(c(1, NA), "float")
+  before <- gpu_device("cpu")
+  withr::defer(gpu_device(before))
+  expect_identical(array_info(x + c(1, 2))$device, before)
+  expect_error(x + g(1:2), "different devices", class = "gpuvec_error_argument")
+  expect_error(x %*% g(1:2), "different devices", class = "gpuvec_error_argument")
+  expect_identical(array_info(g(x))[c("dtype", "device")], list(dtype = "float", device = "cpu"))
+  expect_same(g(x) + g(1:2), c(2, NA))
+})
+
+test_that("a second process takes its kernels from the disk, and replaces damaged ones", {
+  skip_unless_gpu()
+  cache <- withr::local_tempdir()
+  run <- function() {
+    in_new_process(c(sum(as_gpu(1:3) * 2L), gpu_stats()$compiles), R_USER_CACHE_DIR = cache)$value
+  }
+  expect_identical(c(run(), run()), c(12, 1, 12, 0))
+  writeLines("damaged", list.files(cache, recursive = TRUE, full.names = TRUE))
+  expect_identical(c(run(), run()), c(12, 1, 12, 0))
+})
+
+test_that("gpu_eval() and gpu_sync() evaluate, and pass other values through", {
+  x <- g(1:3) + 1L
+  y <- x * 2L
+  expect_same(gpu_sync(x, "text", y), 2:4)
+  expect_identical(c(array_info(x)$state, array_info(y)$state), c("stored", "stored"))
+  expect_identical(gpu_eval("text"), "text")
+  expect_null(gpu_sync())
+})
+
+test_that("a forked child gets an error, and the parent is intact", {
+  result <- in_new_process({
+    x <- as_gpu(as.double(1:1e5))
+    garbage <- gpu_eval(x + 1)
+    rm(garbage)
+    children <- parallel::mclapply(1:2, mc.cores = 2L, function(i) {
+      if (i == 1L) tryCatch(sum(x), error = function(error) class(error)[1L]) else is.matrix(gc())
+    })
+    list(children, sum(x))
+  })
+  expect_identical(result$value, list(list("gpuvec_error_fork", TRUE), 5000050000))
+  expect_identical(result$stderr, character())
+})

@@ -1,0 +1,61 @@
+test_that("values, type and attributes survive serialize(), which is no fallback", {
+  for (type in types) {
+    x <- g(structure(matrix(edge_values[[type]]), unit = "m"), type)
+    for (saved in list(x, x + x)) {
+      restored <- unserialize(serialize(saved, NULL))
+      expect_identical(gpu_type(restored), gpu_type(saved))
+      expect_identical(as_host(restored), as_host(saved))
+      expect_identical(as_host(-restored), as_host(-saved))
+    }
+  }
+})
+
+test_that("a restored array is uploaded once", {
+  x <- unserialize(serialize(g(c(1, 2)), NULL))
+  expect_identical(cost_of(c(sum(x), sum(x)))$bytes_to_device, 16)
+})
+
+test_that("a new process reads a file without starting a device", {
+  file <- withr::local_tempfile()
+  saveRDS(g(c(a = 1, b = NA), "float") * 2, file)
+  result <- in_new_process(
+    list(class(x <- readRDS(file)), gpuvec::as_host(x)),
+    GPUVEC_DEVICE = "none such", data = list(file = file), attach = FALSE
+  )
+  expect_identical(result$value, list(c("gpuvec", "double", "numeric"), c(a = 2, b = NA)))
+})
+
+test_that("a freed array saves as one that is an error to use", {
+  x <- g(1:3)
+  gpu_free(x)
+  restored <- unserialize(serialize(x, NULL))
+  expect_length(restored, 3L)
+  expect_error(sum(restored), class = "gpuvec_error_freed")
+})
+
+test_that("a file of format 1 opens whole", {
+  saved <- readRDS(test_path("fixtures", "format-1.rds"))
+  expect_identical(vapply(saved, gpu_type, ""), c(a = "double", b = "float", c = "integer", d = "logical", e = "double"))
+  expect_same(saved$a, c(x = 1.5, y = NA, z = NaN))
+  expect_same(saved$b, to_float(matrix(c(0.1, NA, Inf, 4), 2, dimnames = list(NULL, c("u", "v")))))
+  expect_same(saved$c, c(1L, NA))
+  expect_same(saved$d, c(TRUE, NA, FALSE))
+  expect_error(as_host(saved$e), class = "gpuvec_error_freed")
+})
+
+test_that("a newer or damaged state is a clear error", {
+  text <- rawToChar(serialize(g(c(7, 8)), NULL, ascii = TRUE))
+  read_with <- function(from, to) unserialize(charToRaw(sub(from, to, text, fixed = TRUE)))
+  expect_error(read_with("\n19\n4\n13\n1\n1\n", "\n19\n4\n13\n1\n2\n"), "format 2", class = "gpuvec_error")
+  expect_error(read_with("double\n14\n1\n2\n", "double\n14\n1\n3\n"), "damaged", class = "gpuvec_error")
+  expect_error(read_with("double\n14", "triple\n14"), "damaged", class = "gpuvec_error")
+})
+
+test_that("arrays come back from a worker", {
+  cluster <- parallel::makeCluster(1L)
+  withr::defer(parallel::stopCluster(cluster))
+  parallel::clusterCall(cluster, eval, bquote(.libPaths(.(.libPaths()))))
+  work <- function(i) gpuvec::as_gpu(1:3) * i
+  environment(work) <- globalenv()
+  expect_identical(lapply(parallel::parLapply(cluster, 1:2, work), as_host), list(1:3, c(2L, 4L, 6L)))
+})

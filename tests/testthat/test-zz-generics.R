@@ -1,0 +1,28 @@
+test_that("plain objects behave as before", {
+  x <- as.matrix(cars)
+  expect_identical(x %*% t(x), base::`%*%`(x, t(x)))
+  expect_identical(crossprod(x), base::crossprod(x))
+  expect_identical(tcrossprod(x, x), base::tcrossprod(x, x))
+  expect_identical(var(cars), stats::var(cars))
+  expect_identical(var(c(1, NA, 3), use = "complete.obs"), 2)
+  expect_identical(sd(c(1, NA, 3), na.rm = TRUE), sqrt(2))
+  expect_identical(drop(matrix(1:2)), 1:2)
+})
+
+test_that("gpuvec and Matrix work in either order", {
+  for (order in list(c("Matrix", "gpuvec"), c("gpuvec", "Matrix"))) {
+    result <- in_new_process(data = list(packages = order), attach = FALSE, {
+      for (package in packages) suppressMessages(library(package, character.only = TRUE))
+      options(gpuvec.fallback = "error")
+      x <- as_gpu(diag(2) * 3)
+      sparse <- Diagonal(2, 3)
+      list(
+        lapply(list(x %*% x, crossprod(x), tcrossprod(x, x), t(x) * 3), as_host),
+        lapply(list(sparse %*% sparse, crossprod(sparse)), function(m) unname(as.matrix(m))),
+        class(drop(as_gpu(matrix(1:2))))
+      )
+    })
+    expect_identical(result$value[1:2], list(rep(list(diag(2) * 9), 4L), rep(list(diag(2) * 9), 2L)))
+    expect_identical(result$value[[3L]], c("gpuvec", "integer", "numeric"))
+  }
+})

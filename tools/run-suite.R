@@ -1,0 +1,51 @@
+# Runs the R tests against the installed package, one process to a file, on every core.
+#
+#   Rscript tools/run-suite.R [--no-skips] [PATTERN]
+#
+# Files named test-card-* need the whole GPU, so they run afterwards, one at a time.
+
+arguments <- commandArgs(trailingOnly = TRUE)
+no_skips <- "--no-skips" %in% arguments
+pattern <- c(setdiff(arguments, "--no-skips"), "")[1L]
+
+files <- list.files("tests/testthat", "^test-.*[.]R$", full.names = TRUE)
+files <- files[grepl(pattern, basename(files))]
+stopifnot("no test file matches" = length(files) > 0L)
+# The processes share their compiled kernels.
+Sys.setenv(R_USER_CACHE_DIR = tempfile())
+
+run_file <- function(file) {
+  library(gpuvec, warn.conflicts = FALSE)
+  log <- capture.output(
+    tests <- as.data.frame(testthat::test_file(
+      file, testthat::CheckReporter$new(), package = "gpuvec", load_package = "installed"
+    ))
+  )
+  failed <- tests$failed > 0L | tests$error | tests$warning > 0L
+  counts <- c(passed = sum(!failed & !tests$skipped), failed = sum(failed), skipped = sum(tests$skipped))
+  summary <- sprintf("%-36s %s, %.0f s", basename(file), toString(paste(counts, names(counts))), sum(tests$real))
+  writeLines(c(if (any(failed)) log, summary))
+  counts
+}
+
+run_files <- function(files, cores) {
+  # With one core mclapply() would not fork, and a crash would end this script.
+  batches <- if (cores == 1L) as.list(files) else list(files)
+  unlist(lapply(batches, function(batch) {
+    if (length(batch) == 1L) {
+      return(parallel::mccollect(parallel::mcparallel(run_file(batch))))
+    }
+    parallel::mclapply(batch, run_file, mc.cores = cores, mc.preschedule = FALSE)
+  }), recursive = FALSE)
+}
+
+alone <- startsWith(basename(files), "test-card-")
+cores <- max(2L, length(parallel::mcaffinity()))
+results <- c(run_files(files[!alone], cores), run_files(files[alone], 1L))
+finished <- Filter(is.numeric, results)
+totals <- Reduce(`+`, finished, c(passed = 0L, failed = length(files) - length(finished), skipped = 0L))
+if (length(finished) < length(files)) {
+  cat("Some test files crashed.\n", unlist(Filter(is.character, results)))
+}
+cat(sprintf("R tests: %d passed, %d failed, %d skipped\n", totals[["passed"]], totals[["failed"]], totals[["skipped"]]))
+quit(status = as.integer(totals[["failed"]] > 0L || (no_skips && totals[["skipped"]] > 0L)))

@@ -31,7 +31,7 @@ is_operand <- function(x) {
   holds_numbers(x) && (!is.object(x) || inherits(x, "gpuvec"))
 }
 
-# Base functions copy attributes, so the class also turns up on plain vectors. Their state is "host".
+# Base functions copy attributes, so the class also turns up on plain vectors: state "host".
 array_info <- function(x) {
   info <- native(.Call(wrap__array_info, x))
   if (is.null(info)) list(dtype = typeof(x), device = NA_character_, state = "host") else info

@@ -3,11 +3,11 @@ print.gpuvec <- function(x, ..., n = 100L) {
     print(as_host(x), ...)
     return(invisible(x))
   }
-  if (!is.numeric(n) || length(n) != 1L || is.na(n) || n < 1) {
+  if (!is.numeric(n) || !isTRUE(n >= 1)) {
     stop_argument("`n` must be one positive number.")
   }
   info <- array_info(x)
-  cat("<gpuvec: ", info$dtype, " ", describe_shape(x, " x "), ", ", describe_place(info), ">\n", sep = "")
+  cat(sprintf("<gpuvec: %s %s, %s>\n", info$dtype, describe_shape(x, " x "), describe_place(info)))
   if (info$state == "freed") {
     return(invisible(x))
   }

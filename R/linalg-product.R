@@ -18,10 +18,8 @@ if (getRversion() < "4.3.0") {
 }
 
 product <- function(name, x, y) {
-  if (is_plain_non_number(x) || is_plain_non_number(y)) {
-    stop_argument("requires numeric/complex matrix/vector arguments")
-  }
   if (!is_operand(x) || !is_operand(y)) {
+    refuse_non_numbers(x, y, "requires numeric/complex matrix/vector arguments")
     return(call_on_host(name, x, y))
   }
   transpose_x <- name == "crossprod"

@@ -14,7 +14,7 @@ print.gpuvec_memory <- function(x, ...) {
       x$gc_minor, x$gc_full, x$gc_seconds, x$gc_forced, x$gc_forced_seconds
     )
   )
-  cat("<gpuvec memory on ", x$device, ">\n", paste0(format(names(rows)), "  ", rows, "\n"), sep = "")
+  writeLines(c(sprintf("<gpuvec memory on %s>", x$device), paste0(format(names(rows)), "  ", rows)))
   invisible(x)
 }
 

@@ -6,18 +6,24 @@ recycled_length <- function(x_length, y_length) {
 
 # Names, or dimensions and their names. `x_dim` and `y_dim` let arithmetic ignore an operand's.
 operator_shape <- function(x, y, x_dim = dim(x), y_dim = dim(y)) {
-  sizes <- c(length(x), length(y))
-  size <- recycled_length(sizes[1L], sizes[2L])
   if (!is.null(x_dim) && !is.null(y_dim) && !identical(as.vector(x_dim), as.vector(y_dim))) {
     stop_argument("non-conformable arrays")
   }
-  if (size > 0L && size %% min(sizes) != 0L) {
+  size <- check_recycling(length(x), length(y))
+  dim <- if (is.null(x_dim)) y_dim else x_dim
+  if (!is.null(dim)) {
+    array_shape(dim, size, dimnames(x), dimnames(y))
+  } else if (!is.array(x) && !is.array(y)) {
+    list(names = first_names(size, x, y))
+  }
+}
+
+check_recycling <- function(x_length, y_length) {
+  size <- recycled_length(x_length, y_length)
+  if (size > 0L && size %% min(x_length, y_length) != 0L) {
     warn_shape("longer object length is not a multiple of shorter object length")
   }
-  if (is.null(x_dim) && is.null(y_dim)) {
-    return(if (is.null(dim(x)) && is.null(dim(y))) list(names = first_names(size, x, y)))
-  }
-  array_shape(if (is.null(x_dim)) y_dim else x_dim, size, dimnames(x), dimnames(y))
+  size
 }
 
 first_names <- function(size, x, y) {
@@ -29,14 +35,18 @@ array_shape <- function(dim, size, x_dimnames, y_dimnames) {
     return(list(dim = dim, dimnames = if (is.null(x_dimnames)) y_dimnames else x_dimnames))
   }
   if (size > 0L) {
-    stop_argument(sprintf("dims [product %.0f] do not match the length of object [%.0f]", prod(dim), size))
+    stop_argument(
+      sprintf("dims [product %.0f] do not match the length of object [%.0f]", prod(dim), size)
+    )
   }
   list()
 }
 
 # Arithmetic also keeps the other attributes of each operand that is as long as the result.
 arithmetic_attributes <- function(x, y) {
-  shape <- operator_shape(x, y, effective_dim(x, y, "array-vector"), effective_dim(y, x, "vector-array"))
+  shape <- operator_shape(
+    x, y, effective_dim(x, y, "array-vector"), effective_dim(y, x, "vector-array")
+  )
   size <- recycled_length(length(x), length(y))
   if (size == 0L && is.null(names(x))) {
     shape[["names"]] <- NULL

@@ -27,34 +27,32 @@ binary_operator <- function(name, x, y) {
   if (is.null(x)) x <- logical()
   if (is.null(y)) y <- logical()
   arithmetic <- name %in% arithmetic_operators
-  if (arithmetic && (is_plain_non_number(x) || is_plain_non_number(y))) {
-    stop_argument("non-numeric argument to binary operator")
-  }
-  timed <- !is.null(attr(x, "tsp")) || !is.null(attr(y, "tsp"))
-  if (timed || !is_operand(x) || !is_operand(y)) {
+  if (!is_untimed_operand(x) || !is_untimed_operand(y)) {
+    if (arithmetic) refuse_non_numbers(x, y, "non-numeric argument to binary operator")
     return(call_on_host(name, x, y))
   }
   attributes <- if (arithmetic) arithmetic_attributes(x, y) else operator_shape(x, y)
   native(.Call(wrap__op_binary, name, x, y, attributes))
 }
 
-is_plain_non_number <- function(x) {
-  !is.object(x) && !holds_numbers(x) && !is.complex(x)
+# Base R's operators have rules for "tsp" even without the class "ts".
+is_untimed_operand <- function(x) {
+  is_operand(x) && is.null(attr(x, "tsp"))
+}
+
+# Gives base R's error without first copying the other operand to the host.
+refuse_non_numbers <- function(x, y, text) {
+  hopeless <- function(value) !is.object(value) && !holds_numbers(value) && !is.complex(value)
+  if (hopeless(x) || hopeless(y)) {
+    stop_argument(text)
+  }
 }
 
 elementwise <- function(name, x, attributes) {
   native(.Call(wrap__op_unary, name, x, attributes))
 }
 
-# The table of elementwise operations, for the tests and the reference page.
+# The table of elementwise operations, which the tests run through and check the help against.
 operations <- function() {
   as.data.frame(native(.Call(wrap__op_table)))
-}
-
-operations_rd <- function() {
-  table <- operations()
-  cells <- vapply(split(table$name, factor(table$rule, unique(table$rule))), function(names) {
-    toString(sprintf("\\code{%s}", gsub("%", "\\%", unique(names), fixed = TRUE)))
-  }, "")
-  paste0("\\describe{", paste0("\\item{", names(cells), "}{", cells, "}", collapse = "\n"), "}")
 }

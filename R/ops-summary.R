@@ -1,21 +1,22 @@
-# Each gpuvec is reduced to a few host values that give the same answer, and base R does the rest:
-# it combines the arguments, and chooses the type and the warnings.
 Summary.gpuvec <- function(..., na.rm = FALSE) {
   name <- .Generic
   na.rm <- as_flag(na.rm, "na.rm")
   if (...length() == 1L && name == "sum" && holds_numbers(..1)) {
-    # The commonest case; the steps below would take a tenth as long as summing 800 MB.
-    return(sum_values(..1, na.rm))
+    # The commonest case. summarise() would add a tenth to the time of summing 800 MB.
+    sum_values(..1, na.rm)
+  } else if (all(vapply(list(...), function(x) is.null(x) || is_operand(x), NA))) {
+    summarise(name, list(...), na.rm)
+  } else {
+    call_on_host(name, ..., na.rm = na.rm)
   }
-  arguments <- list(...)
-  if (!all(vapply(arguments, function(x) is.null(x) || is_operand(x), NA))) {
-    return(call_on_host(name, ..., na.rm = na.rm))
-  }
-  finite <- name == "range" && !is.null(arguments[["finite"]]) && as_flag(arguments[["finite"]], "finite")
+}
+
+# Each gpuvec is reduced to a few host values that give the same answer, and base R does the rest:
+# it combines the arguments, and chooses the type and the warnings.
+summarise <- function(name, arguments, na.rm) {
+  finite <- name == "range" && as_flag(c(arguments[["finite"]], FALSE)[1L], "finite")
   on_device <- vapply(arguments, is_gpu, NA)
-  for (index in which(on_device)) {
-    arguments[[index]] <- condense(name, arguments[[index]], na.rm, finite)
-  }
+  arguments[on_device] <- lapply(arguments[on_device], condense, name, na.rm, finite)
   # A sum or product has applied na.rm already. If it is NaN, as Inf - Inf is, that must stay.
   if (na.rm && name %in% c("sum", "prod")) {
     arguments[!on_device] <- lapply(arguments[!on_device], function(x) x[!is.na(x)])
@@ -24,7 +25,7 @@ Summary.gpuvec <- function(..., na.rm = FALSE) {
   do.call(name, c(arguments, na.rm = na.rm))
 }
 
-condense <- function(name, x, na.rm, finite) {
+condense <- function(x, name, na.rm, finite) {
   switch(name,
     sum = sum_values(x, na.rm),
     prod = native(.Call(wrap__reduce_product, x, na.rm)),

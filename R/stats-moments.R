@@ -10,17 +10,20 @@ variance <- function(x, y = NULL, na.rm = FALSE, use) {
     return(call_on_host("var", x, y, na.rm, use))
   }
   na.rm <- as_flag(na.rm, "na.rm")
-  is_vector <- function(values) is_operand(values) && !is.matrix(values)
-  if (is_vector(x) && is.null(y)) {
+  if (is_vector_operand(x) && is.null(y)) {
     return(native(.Call(wrap__reduce_variance, x, na.rm)))
   }
-  if (na.rm || !is_vector(x) || !is_vector(y)) {
+  if (na.rm || !is_vector_operand(x) || !is_vector_operand(y)) {
     return(call_on_host("var", x, y, na.rm))
   }
   if (length(x) != length(y)) {
     stop_argument("incompatible dimensions")
   }
   native(.Call(wrap__reduce_covariance, x, y))
+}
+
+is_vector_operand <- function(x) {
+  is_operand(x) && !is.matrix(x)
 }
 
 standard_deviation <- function(x, na.rm = FALSE) {

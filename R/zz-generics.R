@@ -1,6 +1,6 @@
-# Functions that S3 cannot reach. Each becomes an S4 generic derived from the original, as in Matrix,
-# so the two packages share one table of methods and plain objects behave as before. This file is
-# read after those that define the methods.
+# Functions that S3 cannot reach. Each becomes an S4 generic derived from the original, as in
+# Matrix, so the two packages share one table of methods and plain objects behave as before. This
+# file is read after those that define the methods.
 
 setOldClass("gpuvec")
 

@@ -22,8 +22,12 @@ run_file <- function(file) {
     ))
   )
   failed <- tests$failed > 0L | tests$error | tests$warning > 0L
-  counts <- c(passed = sum(!failed & !tests$skipped), failed = sum(failed), skipped = sum(tests$skipped))
-  summary <- sprintf("%-36s %s, %.0f s", basename(file), toString(paste(counts, names(counts))), sum(tests$real))
+  counts <- c(
+    passed = sum(!failed & !tests$skipped), failed = sum(failed), skipped = sum(tests$skipped)
+  )
+  summary <- sprintf(
+    "%-36s %s, %.0f s", basename(file), toString(paste(counts, names(counts))), sum(tests$real)
+  )
   writeLines(c(if (any(failed)) log, summary))
   counts
 }
@@ -43,9 +47,16 @@ alone <- startsWith(basename(files), "test-card-")
 cores <- max(2L, length(parallel::mcaffinity()))
 results <- c(run_files(files[!alone], cores), run_files(files[alone], 1L))
 finished <- Filter(is.numeric, results)
-totals <- Reduce(`+`, finished, c(passed = 0L, failed = length(files) - length(finished), skipped = 0L))
+totals <- Reduce(
+  `+`, finished, c(passed = 0L, failed = length(files) - length(finished), skipped = 0L)
+)
 if (length(finished) < length(files)) {
   cat("Some test files crashed.\n", unlist(Filter(is.character, results)))
 }
-cat(sprintf("R tests: %d passed, %d failed, %d skipped\n", totals[["passed"]], totals[["failed"]], totals[["skipped"]]))
+cat(
+  sprintf(
+    "R tests: %d passed, %d failed, %d skipped\n",
+    totals[["passed"]], totals[["failed"]], totals[["skipped"]]
+  )
+)
 quit(status = as.integer(totals[["failed"]] > 0L || (no_skips && totals[["skipped"]] > 0L)))

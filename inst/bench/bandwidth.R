@@ -49,7 +49,11 @@ terabytes_per_second <- function(arrays, ms) arrays * 8 * n / ms / 1e9
 copy <- terabytes_per_second(2, peer[["copy"]])
 reached <- terabytes_per_second(vapply(workloads, `[[`, 0, "arrays"), own)
 
-cat(sprintf("%s, %.0f doubles; a device-to-device copy moves %.2f TB/s\n", gpu_devices()$model[1L], n, copy))
+cat(
+  sprintf(
+    "%s, %.0f doubles; a device-to-device copy moves %.2f TB/s\n", gpu_devices()$model[1L], n, copy
+  )
+)
 print(data.frame(
   gpuvec_ms = round(own, 3L),
   tb_per_s = round(reached, 2L),

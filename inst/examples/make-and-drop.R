@@ -43,5 +43,9 @@ gpu_gc()
 cat("After rm() and gpu_gc(),", gpu_memory()$outstanding, "bytes are outstanding.\n")
 stopifnot(gpu_memory()$outstanding == 0)
 if (on_gpu) {
-  cat(sprintf("The driver's free memory has changed by %.1f MB.\n", (device()$free - free_before) / 1e6))
+  cat(
+    sprintf(
+      "The driver's free memory has changed by %.1f MB.\n", (device()$free - free_before) / 1e6
+    )
+  )
 }

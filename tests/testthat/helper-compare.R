@@ -41,7 +41,9 @@ expect_same_outcome <- function(actual, expected, label, ...) {
   actual <- outcome(actual)
   expected <- outcome(expected)
   if (expected$failed) {
-    return(expect(inherits(actual$value, "gpuvec_error_argument"), paste(label, "should be an error")))
+    return(
+      expect(inherits(actual$value, "gpuvec_error_argument"), paste(label, "should be an error"))
+    )
   }
   if (actual$failed) {
     return(fail(paste(label, "failed:", conditionMessage(actual$value))))

@@ -18,7 +18,7 @@ result_type <- function(rule, operand_types) {
 }
 
 # Where base R loses accuracy, the comparison allows for that loss and no more.
-reference_error <- function(name, a, b, expected) {
+reference_error <- function(name, a, expected) {
   error <- switch(name,
     # R forms a - floor(a / b) * b in 64 bits.
     "%%" = abs(a) * 2^-63,
@@ -29,7 +29,7 @@ reference_error <- function(name, a, b, expected) {
     # It has zeros too; and below zero R rounds pi * a before it takes the cotangent.
     digamma = 2^-49 + pmax(-a, 0) * 2^-52 * (pi / sinpi(a))^2,
     # The same rounding, and R's series goes through exp(-log(a)).
-    trigamma = 2^-51 * expected * (abs(log(abs(a))) + pmax(-a, 0) * pi / abs(sinpi(a) + (a > 0) * 2)),
+    trigamma = 2^-51 * expected * (abs(log(abs(a))) + ifelse(a < 0, abs(pi * a / sinpi(a)), 0)),
     0
   )
   ifelse(is.finite(error), error, 0)
@@ -68,7 +68,7 @@ expect_conforms <- function(op, operands, operand_types, run) {
   expect_same(
     actual, if (type == "float") to_float(expected) else expected, label,
     ulps = sum(allowed_ulps[op$name], na.rm = TRUE),
-    absolute = if (is.double(expected)) suppressWarnings(reference_error(op$name, a, b, expected)) else 0,
+    absolute = is.double(expected) * suppressWarnings(reference_error(op$name, a, expected)),
     float = type == "float",
     # R leaves the mix of NA and NaN to the platform.
     either = is.na(a) & is.na(b) & is.nan(a) != is.nan(b),
@@ -90,7 +90,9 @@ test_unary_operations <- function(type) {
     test_that(sprintf("`%s` of %s is base R's", op$name, type), {
       values <- edge_values[[type]]
       if (is.double(values)) {
-        more <- withr::with_seed(1L, c(runif(300, -1, 1), runif(300, -30, 30), exp(runif(100, -40, 40))))
+        more <- withr::with_seed(
+          1L, c(runif(300, -1, 1), runif(300, -30, 30), exp(runif(100, -40, 40)))
+        )
         values <- c(values, if (type == "float") to_float(more) else more)
       }
       expect_conforms(op, list(values), type, on_device(op$name, type))

@@ -21,7 +21,8 @@ random_graph <- function(rows, leaf_types, steps) {
     earlier <- function(from) as.name(paste0("v", from))
     operands <- list(earlier(max(1L, index - sample(2L, 1L))))
     if (op$arity == 2L) {
-      other <- if (runif(1L) < 0.3) sample(list(2, -1.5, 3L, TRUE), 1L)[[1L]] else earlier(sample(index - 1L, 1L))
+      scalar <- sample(list(2, -1.5, 3L, TRUE), 1L)[[1L]]
+      other <- if (runif(1L) < 0.3) scalar else earlier(sample(index - 1L, 1L))
       operands <- c(operands, other)
       if (op$rule != "real" || op$name %in% c("/", "^")) operands <- sample(operands)
     }

@@ -5,7 +5,9 @@ types <- c("logical", "integer", "float", "double")
 # Rounds to the nearest float with base R alone.
 to_float <- function(x) {
   known <- !is.na(x)
-  x[known] <- readBin(writeBin(as.double(x[known]), raw(), size = 4L), "double", sum(known), size = 4L)
+  x[known] <- readBin(
+    writeBin(as.double(x[known]), raw(), size = 4L), "double", sum(known), size = 4L
+  )
   x
 }
 
@@ -18,7 +20,9 @@ edge_doubles <- c(
 
 edge_values <- list(
   logical = c(NA, TRUE, FALSE),
-  integer = c(NA, 0L, 1L, -1L, 2L, -2L, 3L, -7L, 10L, 100L, 46340L, 46341L, -46341L, 2147483647L, -2147483647L),
+  integer = c(
+    NA, 0L, 1L, -1L, 2L, -2L, 3L, -7L, 10L, 100L, 46340L, 46341L, -46341L, 2147483647L, -2147483647L
+  ),
   float = unique(c(to_float(edge_doubles), to_float(c(3e38, 1e-38, 1e-45)))),
   double = edge_doubles
 )

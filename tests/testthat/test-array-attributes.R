@@ -10,7 +10,9 @@ test_that("changing attributes moves nothing, and the class follows the shape", 
       bare <- gpu_eval(unclass(x) + original)
     })
     expect_identical(cost$bytes_to_host + cost$bytes_to_device, 0)
-    expected <- structure(matrix(2L * seq_len(n), ncol = 2L, dimnames = list(NULL, c("a", "b"))), unit = "m")
+    expected <- structure(
+      matrix(2L * seq_len(n), ncol = 2L, dimnames = list(NULL, c("a", "b"))), unit = "m"
+    )
     expect_same(doubled, expected)
     expect_same(bare, expected)
     expect_s3_class(x, "matrix")
@@ -21,6 +23,8 @@ test_that("changing attributes moves nothing, and the class follows the shape", 
 })
 
 test_that("R's own wrapper around an array of any type costs no transfer", {
+  # inspect() reads the first values.
+  allow_fallbacks()
   for (type in types) {
     x <- g(rep(1, 1000), type)
     wrapped <- `attributes<-`(x, list(class = class(x), unit = "m"))

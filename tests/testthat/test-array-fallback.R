@@ -1,16 +1,20 @@
 test_that("functions without a method give base R's answers", {
   allow_fallbacks()
   withr::local_seed(8L)
-  host <- list(x = rnorm(200), y = rnorm(200), k = sample(5L, 200, TRUE), m = matrix(rnorm(600), 200))
+  host <- list(
+    x = rnorm(200), y = rnorm(200), k = sample(5L, 200, TRUE), m = matrix(rnorm(600), 200)
+  )
   calls <- alist(
-    coef(lm(y ~ x)), unname(coef(lm(y ~ m))), t.test(x, y)$p.value, quantile(x), median(k), density(x)$y, cor(x, y),
-    prcomp(m)$sdev, apply(m, 2, max), sweep(m, 2, 1:3), scale(m), colMeans(m), solve(crossprod(m)),
-    pmin(x, 0), pmax(0, x), pmin(x, y), ifelse(x > 0, x, k), which(x > 1), which.max(x), order(k), order(x > 0),
-    sort(x), rev(k), rank(x), diff(x), rep(k, 2), c(x, 1), cbind(x, y), outer(k, k), tabulate(k), table(k),
-    unique(k), unique(round(m)), duplicated(round(m)), anyDuplicated(k), summary(x), summary(m),
+    coef(lm(y ~ x)), unname(coef(lm(y ~ m))), t.test(x, y)$p.value, quantile(x), median(k),
+    density(x)$y, cor(x, y), prcomp(m)$sdev, apply(m, 2, max), sweep(m, 2, 1:3), scale(m),
+    colMeans(m), solve(crossprod(m)), pmin(x, 0), pmax(0, x), pmin(x, y), ifelse(x > 0, x, k),
+    which(x > 1), which.max(x), order(k), order(x > 0), sort(x), rev(k), rank(x), diff(x),
+    rep(k, 2), c(x, 1), cbind(x, y), outer(k, k), tabulate(k), table(k), unique(k),
+    unique(round(m)), duplicated(round(m)), anyDuplicated(k), summary(x), summary(m),
     data.frame(a = x, b = k), as.data.frame(x), as.data.frame(m), paste(k), max(0, x), k %in% 2:3,
-    replace(x, 2, 0), tapply(x, k, mean), sapply(k, sqrt), weighted.mean(x, k), cut(x, 3), Re(fft(x)),
-    all.equal(x, y), isSymmetric(m), unique(base::drop(m %*% 1:3)), atan2(x, y), pnorm(x), xor(x > 0, y > 0)
+    replace(x, 2, 0), tapply(x, k, mean), sapply(k, sqrt), weighted.mean(x, k), cut(x, 3),
+    Re(fft(x)), all.equal(x, y), isSymmetric(m), unique(base::drop(m %*% 1:3)), atan2(x, y),
+    pnorm(x), xor(x > 0, y > 0)
   )
   for (call in calls) {
     actual <- as_host(eval(call, lapply(host, g)))
@@ -74,7 +78,9 @@ test_that("assignment never changes another variable", {
     attr(tagged, "tag") <- 1
     tagged[[1]] <- 0
     attr(tagged, "tag") <- NULL
-    results <- list(assign_first(x), compiler::cmpfun(assign_first)(x), holder$x, `[<-`(x, 1, 0), tagged)
+    results <- list(
+      assign_first(x), compiler::cmpfun(assign_first)(x), holder$x, `[<-`(x, 1, 0), tagged
+    )
     for (y in results) {
       expect_same(y, changed)
       expect_same(y + 1, changed + 1)

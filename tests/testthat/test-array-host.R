@@ -8,7 +8,9 @@ test_that("as_host() converts gpuvecs among the attributes", {
   x <- g(c(1, 2))
   attr(x, "centre") <- g(c(a = 3))
   attr(x, "parts") <- list(u = g(4L), v = "text")
-  expect_identical(as_host(x), structure(c(1, 2), centre = c(a = 3), parts = list(u = 4L, v = "text")))
+  expect_identical(
+    as_host(x), structure(c(1, 2), centre = c(a = 3), parts = list(u = 4L, v = "text"))
+  )
 })
 
 test_that("coercions give host vectors and are not fallbacks", {

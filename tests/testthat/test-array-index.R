@@ -1,7 +1,10 @@
 test_that("one element is a plain value, and costs only itself", {
   values <- array(as.double(1:24000), c(20, 30, 40), list(letters[1:20], NULL, NULL))
+  subscripts <- alist(
+    x[7], x[[24000]], x[2, 3, 4], x[["b", 3, 4]], x[2, 3, 4, drop = FALSE], x[cbind(1, 2, 3)]
+  )
   for (x in list(g(values), g(values - 1) + 1)) {
-    for (index in alist(x[7], x[[24000]], x[2, 3, 4], x[["b", 3, 4]], x[2, 3, 4, drop = FALSE], x[cbind(1, 2, 3)])) {
+    for (index in subscripts) {
       expect_identical(cost_of(result <- eval(index))$bytes_to_host, 8)
       expect_identical(result, eval(index, list(x = values)))
     }
@@ -16,10 +19,13 @@ test_that("other subscripts are fallbacks with base R's answers", {
   allow_fallbacks()
   values <- matrix(c(1:9999, NA), 100, dimnames = list(NULL, paste0("c", 1:100)))
   subscripts <- alist(
-    x[-1], x[], x[c(9000, 2, NA, 0, 20000)], x[x > 9990], x[, "c3"], x[3:1, ], x[c(TRUE, FALSE), 1:2], x[0, ]
+    x[-1], x[], x[c(9000, 2, NA, 0, 20000)], x[x > 9990],
+    x[, "c3"], x[3:1, ], x[c(TRUE, FALSE), 1:2], x[0, ]
   )
   for (index in subscripts) {
-    expect_identical(eval(index, list(x = g(values))), eval(index, list(x = values)), label = deparse(index))
+    expect_identical(
+      eval(index, list(x = g(values))), eval(index, list(x = values)), label = deparse(index)
+    )
   }
 })
 

@@ -15,13 +15,17 @@ test_that("print() and str() fetch only what they show, and evaluate no more", {
   expect_identical(cost_of(capture.output(print(x, n = 4)))$bytes_to_host, 32)
   cost <- cost_of(shown <- capture.output(str(list(a = x))))
   expect_identical(cost$bytes_to_host, 40)
-  expect_identical(shown[2L], sprintf(" $ a: gpuvec double [1:1000, 1:1000] (on %s) 2 3 4 5 6 ...", gpu_device()))
+  expect_identical(
+    shown[2L], sprintf(" $ a: gpuvec double [1:1000, 1:1000] (on %s) 2 3 4 5 6 ...", gpu_device())
+  )
   expect_identical(array_info(x)$state, "pending")
   expect_error(print(x, n = 0), "`n`", class = "gpuvec_error_argument")
 })
 
 test_that("format() is base R's, and no fallback", {
-  expect_identical(format(g(layouts$labelled / 7), nsmall = 2), format(layouts$labelled / 7, nsmall = 2))
+  expect_identical(
+    format(g(layouts$labelled / 7), nsmall = 2), format(layouts$labelled / 7, nsmall = 2)
+  )
 })
 
 test_that("a freed array says so", {

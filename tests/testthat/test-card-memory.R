@@ -17,7 +17,9 @@ test_that("the main job runs, and gives its memory back to the driver", {
       rm(x, y)
       gpu_gc()
       expected <- sum((sqrt(host * host + 2000) * exp(-host) - host)^2)
-      list(s = s, expected = expected, during = during, after = gpu_memory(), lost = before - free())
+      list(
+        s = s, expected = expected, during = during, after = gpu_memory(), lost = before - free()
+      )
     })$value
     expect_equal(result$s, result$expected, tolerance = 1e-14)
     expect_lte(result$during$peak, if (limit == "") result$during$limit / 2 + 3 * 8e8 else 4e9)
@@ -42,7 +44,9 @@ test_that("when the driver refuses, arrays, kernels and cuBLAS all make room", {
       }
       gpu_memory()$outstanding / gpu_limit()
     }
-    list(fill(), as_host(small %*% small), fill(), sum(gamma(small)), fill(), max(as_gpu(seq_len(1e8))))
+    list(
+      fill(), as_host(small %*% small), fill(), sum(gamma(small)), fill(), max(as_gpu(seq_len(1e8)))
+    )
   })
   expect_gt(min(unlist(result$value[c(1L, 3L, 5L)])), 0.9)
   expect_identical(result$value[c(2L, 4L, 6L)], list(matrix(c(7, 10, 15, 22), 2), 10, 100000000L))

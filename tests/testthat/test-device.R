@@ -2,7 +2,10 @@ test_that("CUDA's libraries are opened one by one, each when it is needed", {
   result <- in_new_process({
     opened <- function() {
       maps <- readLines("/proc/self/maps")
-      vapply(c("libcuda.so", "libnvrtc.so", "libcublas.so"), function(name) any(grepl(name, maps, fixed = TRUE)), NA)
+      vapply(
+        c("libcuda.so", "libnvrtc.so", "libcublas.so"),
+        function(name) any(grepl(name, maps, fixed = TRUE)), NA
+      )
     }
     steps <- list(quote(gpu_stats()), quote(x <- as_gpu(1:2)), quote(sum(x)), quote(x %*% x))
     vapply(steps, function(step) {

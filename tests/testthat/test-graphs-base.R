@@ -1,4 +1,4 @@
-# Only operations that round as base R does, since an error in the last place can grow without bound.
+# Only operations that round as base R does, since an error in the last place can grow.
 inexact <- c(names(allowed_ulps), "%%", "%/%", "signif", "round", "is.nan")
 exact_rows <- operations()[!operations()$name %in% inexact, ]
 

@@ -1,51 +1,46 @@
+# Vectors by their length, and arrays by their dimensions.
 shapes <- list(
-  0, 1, 2, 3, c(1, 1), c(1, 2), c(2, 1), c(1, 3), c(3, 1), c(2, 2), c(2, 3), c(3, 2), c(0, 2), c(2, 0),
-  c(0, 1), c(1, 0), c(0, 0), c(1, 2, 1)
+  0, 1, 2, 3, c(1, 1), c(1, 2), c(2, 1), c(1, 3), c(3, 1), c(2, 2), c(2, 3), c(3, 2), c(0, 2),
+  c(2, 0), c(0, 1), c(1, 0), c(0, 0), c(1, 2, 1)
 )
-shaped <- function(shape, offset) {
-  values <- seq_len(prod(shape)) + offset
+shaped <- lapply(setNames(shapes, vapply(shapes, deparse, "")), function(shape) {
+  values <- seq_len(prod(shape)) + shape[1L]
   if (length(shape) == 1L) values else array(values, shape)
+})
+
+labelled <- list(
+  plain = diag(2), named = c(a = 1, b = 2),
+  both = matrix(1:4, 2, dimnames = list(r = c("a", "b"), c = c("x", "y"))),
+  rows = matrix(1:4, 2, dimnames = list(c("p", "q"), NULL)),
+  titles = matrix(1:4, 2, dimnames = list(u = NULL, v = c("s", "t"))),
+  column = matrix(1:2, 2, dimnames = list(c("a", "b"), "k")),
+  row = matrix(1:2, 1, dimnames = list("k", c("a", "b"))),
+  line = array(1:2, 2, list(side = c("l", "m")))
+)
+
+expect_same_products <- function(name, operands) {
+  multiply <- get(name)
+  for (left in names(operands)) {
+    x <- operands[[left]]
+    for (right in names(operands)) {
+      y <- operands[[right]]
+      # Beside a matrix with no terms to sum, R takes a vector of any length as empty.
+      if (is.matrix(x) != is.matrix(y) && xor(length(x) == 0L, length(y) == 0L)) next
+      expect_same_outcome(multiply(g(x), g(y)), multiply(x, y), paste(left, name, right))
+    }
+    if (name != "%*%") {
+      expect_same_outcome(multiply(g(x)), multiply(x), paste(name, left))
+    }
+  }
 }
 
 for (name in c("%*%", "crossprod", "tcrossprod")) {
   test_that(sprintf("`%s` takes every pair of shapes as base R does", name), {
-    multiply <- get(name)
-    for (left in shapes) {
-      x <- shaped(left, 0)
-      for (right in shapes) {
-        y <- shaped(right, 10)
-        # Beside a matrix with no terms to sum, R takes a vector of any length as empty.
-        if (is.matrix(x) != is.matrix(y) && xor(length(x) == 0L, length(y) == 0L)) next
-        label <- sprintf("%s of %s and %s", name, deparse(left), deparse(right))
-        expect_same_outcome(multiply(g(x), g(y)), multiply(x, y), label)
-      }
-      if (name != "%*%") {
-        expect_same_outcome(multiply(g(x)), multiply(x), sprintf("%s of %s", name, deparse(left)))
-      }
-    }
+    expect_same_products(name, shaped)
   })
 
   test_that(sprintf("`%s` keeps base R's dimnames", name), {
-    multiply <- get(name)
-    operands <- list(
-      plain = diag(2), named = c(a = 1, b = 2),
-      both = matrix(1:4, 2, dimnames = list(r = c("a", "b"), c = c("x", "y"))),
-      rows = matrix(1:4, 2, dimnames = list(c("p", "q"), NULL)),
-      titles = matrix(1:4, 2, dimnames = list(u = NULL, v = c("s", "t"))),
-      column = matrix(1:2, 2, dimnames = list(c("a", "b"), "k")),
-      row = matrix(1:2, 1, dimnames = list("k", c("a", "b"))),
-      line = array(1:2, 2, list(side = c("l", "m")))
-    )
-    for (left in names(operands)) {
-      x <- operands[[left]]
-      for (right in names(operands)) {
-        y <- operands[[right]]
-        expect_same_outcome(multiply(g(x), g(y)), multiply(x, y), paste(left, name, right))
-      }
-      if (name != "%*%") {
-        expect_same_outcome(multiply(g(x)), multiply(x), paste(name, left))
-      }
-    }
+    expect_same_products(name, labelled)
   })
 }
 
@@ -71,7 +66,9 @@ test_that("larger products are right in both precisions", {
     expect_same(crossprod(g(t(x), type), g(y, type)), x %*% y)
     expect_same(tcrossprod(g(x, type) * 2L, g(t(y), type)), 2 * x %*% y)
     expect_same(crossprod(g(x, type)), crossprod(x))
-    expect_identical(gpu_type(g(x, type) %*% g(y, type)), if (type == "float") "float" else "double")
+    expect_identical(
+      gpu_type(g(x, type) %*% g(y, type)), if (type == "float") "float" else "double"
+    )
   }
   expect_identical(gpu_type(g(x, "float") %*% g(y, "double")), "double")
 })

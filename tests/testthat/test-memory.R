@@ -5,7 +5,9 @@ test_that("the ledger counts each buffer until it is collected", {
   local_limit("1GB")
   x <- block()
   y <- g(logical(1000))
-  expect_identical(gpu_memory()[c("outstanding", "buffers")], list(outstanding = 8004000, buffers = 2))
+  expect_identical(
+    gpu_memory()[c("outstanding", "buffers")], list(outstanding = 8004000, buffers = 2)
+  )
   expect_gte(gpu_memory()$peak, 8004000)
   rm(x, y)
   gc()
@@ -46,7 +48,10 @@ test_that("out of memory is an error with the figures, and everything still work
   x <- block(1)
   y <- block(2)
   error <- expect_error(gpu_eval(x + y), "8 MB, with 16 MB outstanding", class = "gpuvec_error_oom")
-  expect_identical(error[c("requested", "outstanding", "limit")], list(requested = 8e6, outstanding = 16e6, limit = 2e7))
+  expect_identical(
+    error[c("requested", "outstanding", "limit")],
+    list(requested = 8e6, outstanding = 16e6, limit = 2e7)
+  )
   expect_error(g(seq_len(1e15)), class = "gpuvec_error_oom")
   expect_error(tcrossprod(x), class = "gpuvec_error_oom")
   expect_identical(c(sum(x), sum(y), sum(x + y)), c(1e6, 2e6, 3e6))
@@ -118,7 +123,10 @@ test_that("gpu_free() releases now; aliases die, and expressions keep their valu
   gpu_free(x)
   gpu_free(x)
   expect_identical(gpu_memory()$outstanding, 0)
-  uses <- alist(x + 1, sum(alias), as_host(x), x[1], pnorm(x), head(x), t(alias), g(x), gpu_eval(x), for (v in x) NULL)
+  uses <- alist(
+    x + 1, sum(alias), as_host(x), x[1], pnorm(x),
+    head(x), t(alias), g(x), gpu_eval(x), for (v in x) NULL
+  )
   for (use in uses) {
     expect_error(eval(use), class = "gpuvec_error_freed", label = deparse(use))
   }

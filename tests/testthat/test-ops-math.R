@@ -4,7 +4,9 @@ test_that("round() and signif() agree with base R to the bit", {
   ))
   for (digits in c(-5:8, 12, 15, 20)) {
     expect_same(round(g(x), digits), round(x, digits), paste("round", digits), inputs = list(x = x))
-    expect_same(signif(g(x), digits), signif(x, digits), paste("signif", digits), inputs = list(x = x))
+    expect_same(
+      signif(g(x), digits), signif(x, digits), paste("signif", digits), inputs = list(x = x)
+    )
   }
 })
 

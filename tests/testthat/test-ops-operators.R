@@ -33,7 +33,8 @@ test_that("host scalars and vectors work on either side", {
 
 test_that("a float stays a float beside a plain scalar, an integer or a logical", {
   x <- g(c(0.1, 2), "float")
-  for (result in list(x * 2.5, 1L - x, x^2, x + g(1:2), x * c(TRUE, FALSE), round(x, 1), log(x, 3))) {
+  floats <- list(x * 2.5, 1L - x, x^2, x + g(1:2), x * c(TRUE, FALSE), round(x, 1), log(x, 3))
+  for (result in floats) {
     expect_identical(gpu_type(result), "float")
   }
   for (result in list(x + g(c(1, 2)), x + c(1, 2), x * g(2))) {
@@ -107,10 +108,13 @@ test_that("an operand with operators of its own keeps them, where R lets us choo
   expect_identical(result$warned, getRversion() < "4.3.0")
 })
 
-test_that("the reference page lists every operation", {
-  page <- operations_rd()
-  for (name in operations()$name) {
-    expect_match(page, sprintf("\\code{%s}", gsub("%", "\\%", name, fixed = TRUE)), fixed = TRUE)
+test_that("the reference page lists every operation under its rule", {
+  page <- paste(as.character(tools::Rd_db("gpuvec")[["gpuvec-operations.Rd"]]), collapse = "")
+  page <- gsub("\\s+", " ", gsub("\\%", "%", page, fixed = TRUE))
+  table <- operations()
+  for (rule in unique(table$rule)) {
+    names <- toString(sprintf("\\code{%s}", unique(table$name[table$rule == rule])))
+    expect_match(page, sprintf("\\item{%s}{%s}", rule, names), fixed = TRUE)
   }
 })
 

@@ -1,28 +1,36 @@
 samples <- list(
-  logical = list(logical(), NA, TRUE, c(FALSE, FALSE), c(TRUE, NA), c(FALSE, NA), c(TRUE, FALSE, TRUE)),
+  logical = list(
+    logical(), NA, TRUE, c(FALSE, FALSE), c(TRUE, NA), c(FALSE, NA), c(TRUE, FALSE, TRUE)
+  ),
   integer = list(
     integer(), NA_integer_, 0L, c(3L, -7L, NA), c(0L, 5L), rep(.Machine$integer.max, 3L),
     c(-.Machine$integer.max, -1L), c(.Machine$integer.max, 1L, -2L)
   ),
   double = list(
-    numeric(), NA_real_, NaN, c(1, NA), c(NaN, 2), c(1, Inf), c(-Inf, 1, Inf), c(0, Inf), c(-Inf, NA),
+    numeric(), NA_real_, NaN, c(1, NA), c(NaN, 2),
+    c(1, Inf), c(-Inf, 1, Inf), c(0, Inf), c(-Inf, NA),
     c(0.5, -4, 8), c(0, 0), c(Inf, -Inf, NA)
   )
 )
 samples$float <- samples$double
 
+expect_same_summaries <- function(x, type, na.rm) {
+  for (name in c("sum", "prod", "min", "max", "range", "any", "all", "mean")) {
+    summary <- get(name)
+    expect_same_outcome(
+      summary(g(x, type), na.rm = na.rm), summary(x, na.rm = na.rm),
+      sprintf("%s(%s, na.rm = %s)", name, deparse(x), na.rm),
+      # R leaves the mix of NA and NaN to the platform, and Inf - Inf is a NaN.
+      either = name %in% c("sum", "mean") && all(c(Inf, -Inf, NA) %in% x) && !na.rm
+    )
+  }
+}
+
 for (type in types) {
   test_that(sprintf("summaries of %s are base R's", type), {
     for (x in samples[[type]]) {
-      for (name in c("sum", "prod", "min", "max", "range", "any", "all", "mean")) {
-        for (na.rm in c(FALSE, TRUE)) {
-          label <- sprintf("%s(%s, na.rm = %s)", name, deparse(x), na.rm)
-          summary <- get(name)
-          # R leaves the mix of NA and NaN to the platform, and Inf - Inf is a NaN.
-          either <- name %in% c("sum", "mean") && all(c(Inf, -Inf) %in% x) && anyNA(x) && !na.rm
-          expect_same_outcome(summary(g(x, type), na.rm = na.rm), summary(x, na.rm = na.rm), label, either = either)
-        }
-      }
+      expect_same_summaries(x, type, na.rm = FALSE)
+      expect_same_summaries(x, type, na.rm = TRUE)
       expect_same_outcome(range(g(x, type), finite = TRUE), range(x, finite = TRUE), deparse(x))
       expect_identical(anyNA(g(x, type)), anyNA(x))
     }
@@ -84,7 +92,10 @@ test_that("sums and products do not overflow on the way", {
     expect_identical(sum(g(x)), sum(x))
     expect_same(mean(g(x)), mean(x), ulps = 1)
   }
-  for (x in list(c(1e300, 1e300, 1e-300, -1e-300), c(1e-300, 1e-300, 1e300), c(1e300, 1e300), c(5e-324, 4))) {
+  factors <- list(
+    c(1e300, 1e300, 1e-300, -1e-300), c(1e-300, 1e-300, 1e300), c(1e300, 1e300), c(5e-324, 4)
+  )
+  for (x in factors) {
     expect_same(prod(g(x)), prod(x), ulps = 1)
   }
   expect_identical(prod(g(rep(0.5, 1e5))), 0)

@@ -35,7 +35,10 @@ test_that("a freed array saves as one that is an error to use", {
 
 test_that("a file of format 1 opens whole", {
   saved <- readRDS(test_path("fixtures", "format-1.rds"))
-  expect_identical(vapply(saved, gpu_type, ""), c(a = "double", b = "float", c = "integer", d = "logical", e = "double"))
+  expect_identical(
+    vapply(saved, gpu_type, ""),
+    c(a = "double", b = "float", c = "integer", d = "logical", e = "double")
+  )
   expect_same(saved$a, c(x = 1.5, y = NA, z = NaN))
   expect_same(saved$b, to_float(matrix(c(0.1, NA, Inf, 4), 2, dimnames = list(NULL, c("u", "v")))))
   expect_same(saved$c, c(1L, NA))
@@ -46,8 +49,12 @@ test_that("a file of format 1 opens whole", {
 test_that("a newer or damaged state is a clear error", {
   text <- rawToChar(serialize(g(c(7, 8)), NULL, ascii = TRUE))
   read_with <- function(from, to) unserialize(charToRaw(sub(from, to, text, fixed = TRUE)))
-  expect_error(read_with("\n19\n4\n13\n1\n1\n", "\n19\n4\n13\n1\n2\n"), "format 2", class = "gpuvec_error")
-  expect_error(read_with("double\n14\n1\n2\n", "double\n14\n1\n3\n"), "damaged", class = "gpuvec_error")
+  expect_error(
+    read_with("\n19\n4\n13\n1\n1\n", "\n19\n4\n13\n1\n2\n"), "format 2", class = "gpuvec_error"
+  )
+  expect_error(
+    read_with("double\n14\n1\n2\n", "double\n14\n1\n3\n"), "damaged", class = "gpuvec_error"
+  )
   expect_error(read_with("double\n14", "triple\n14"), "damaged", class = "gpuvec_error")
 })
 
@@ -57,5 +64,7 @@ test_that("arrays come back from a worker", {
   parallel::clusterCall(cluster, eval, bquote(.libPaths(.(.libPaths()))))
   work <- function(i) gpuvec::as_gpu(1:3) * i
   environment(work) <- globalenv()
-  expect_identical(lapply(parallel::parLapply(cluster, 1:2, work), as_host), list(1:3, c(2L, 4L, 6L)))
+  expect_identical(
+    lapply(parallel::parLapply(cluster, 1:2, work), as_host), list(1:3, c(2L, 4L, 6L))
+  )
 })

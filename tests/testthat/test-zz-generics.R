@@ -22,7 +22,9 @@ test_that("gpuvec and Matrix work in either order", {
         class(drop(as_gpu(matrix(1:2))))
       )
     })
-    expect_identical(result$value[1:2], list(rep(list(diag(2) * 9), 4L), rep(list(diag(2) * 9), 2L)))
+    expect_identical(
+      result$value[1:2], list(rep(list(diag(2) * 9), 4L), rep(list(diag(2) * 9), 2L))
+    )
     expect_identical(result$value[[3L]], c("gpuvec", "integer", "numeric"))
   }
 })

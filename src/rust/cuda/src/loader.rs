@@ -76,7 +76,7 @@ impl Search {
                 component,
                 &format!(
                     "on the library path is from CUDA {major}, but gpuvec needs CUDA 12 or later \
-                     and the driver runs CUDA {} at most",
+                     and the driver runs CUDA {} at most. Take it off the library path",
                     self.newest_major
                 ),
             )),

@@ -1,0 +1,47 @@
+\name{as_gpu}
+\alias{as_gpu}
+\alias{as_host}
+\alias{is_gpu}
+\alias{gpu_type}
+\title{Move arrays to and from the device}
+\description{
+  \code{as_gpu} uploads \code{x} to the \link[=gpu_device]{current device}, or converts it there.
+  \code{as_host} brings it back.
+}
+\usage{
+as_gpu(x, type = NULL)
+as_host(x)
+is_gpu(x)
+gpu_type(x)
+}
+\arguments{
+  \item{x}{For \code{as_gpu}, a numeric or logical vector, matrix or array, or a data frame of such
+    columns, which becomes a matrix. Objects of another class (factors, dates, time series) are
+    refused, because the device would lose their meaning. For \code{gpu_type}, a gpuvec. Otherwise
+    anything.}
+  \item{type}{\code{"double"}, \code{"float"}, \code{"integer"} or \code{"logical"}; by default that
+    of \code{x}. Values are converted as by \code{as.integer} and its kin, without their warnings.}
+}
+\details{
+  A float takes four bytes, has about seven digits, and keeps \code{NA} apart from \code{NaN}. R sees
+  it as a double: \code{typeof} says \code{"double"}.
+
+  Types are promoted in the order logical, integer, float, double. The exception is a plain R value
+  of length one, which keeps a float a float and is rounded to one.
+}
+\value{
+  \code{as_gpu}: a gpuvec with the attributes of \code{x}.
+
+  \code{as_host}: a plain R object, with any gpuvecs among its attributes converted too. Anything
+  that is no gpuvec, a list included, is returned as it is.
+
+  \code{is_gpu}: \code{TRUE} or \code{FALSE}. \code{gpu_type}: the name of the type.
+}
+\examples{
+x <- as_gpu(c(a = 1, b = NA, c = 3), "float")
+gpu_type(x * 2)
+gpu_type(x * c(1, 2, 3))
+as_host(x > 2)
+
+as_gpu(cars)
+}

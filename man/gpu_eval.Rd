@@ -1,0 +1,24 @@
+\name{gpu_eval}
+\alias{gpu_eval}
+\alias{gpu_sync}
+\title{Evaluate pending expressions}
+\description{
+  Elementwise operations build an expression that runs when its values are needed. \code{gpu_eval}
+  starts it now and stores the result, without waiting. \code{gpu_sync} evaluates its arguments and
+  waits for the device, which is what a timing needs.
+}
+\usage{
+gpu_eval(x)
+gpu_sync(...)
+}
+\arguments{
+  \item{x, ...}{gpuvecs. Anything else is left alone.}
+}
+\value{
+  \code{x}, or the first argument, invisibly.
+}
+\examples{
+x <- as_gpu(runif(1e5))
+y <- gpu_eval(exp(-x))
+system.time(gpu_sync(y * y + 1))
+}

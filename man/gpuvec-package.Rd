@@ -1,0 +1,69 @@
+\name{gpuvec-package}
+\alias{gpuvec-package}
+\alias{gpuvec}
+\alias{gpuvec-class}
+\docType{package}
+\title{GPU vectors whose memory looks after itself}
+\description{
+  \code{\link{as_gpu}} puts a vector, matrix or array on the device. The result is still an R
+  vector: \link[=gpuvec-operations]{many functions} run on the device with base R's rules, and any
+  other function gets a copy on the host. Device memory is released when R collects the object, and
+  gpuvec runs the collector before the device fills; see \code{\link{gpu_memory}}.
+}
+\section{Fallbacks}{
+  A \emph{fallback} is a copy to the host that you did not ask for. \code{\link{gpu_stats}} counts
+  them, and \code{options(gpuvec.fallback)} governs them:
+  \describe{
+    \item{\code{"allow"}}{The default.}
+    \item{\code{"warn"}}{A warning of class \code{gpuvec_warning_fallback}. If R was reading one
+      element at a time, it comes at the next call of gpuvec.}
+    \item{\code{"error"}}{An error of class \code{gpuvec_error_fallback}.}
+  }
+  Where R's own code reads an array, the copy is kept, so that counts once for each array.
+
+  These are asked for, and are no fallbacks: \code{as_host}, \code{as.vector}, \code{as.numeric},
+  \code{as.integer}, \code{as.logical}, \code{print}, \code{format}, \code{str}, \code{head},
+  \code{tail}, saving, and reading one element, as in \code{x[[i]]} or \code{if (x)}.
+
+  Assigning to elements (\code{x[i] <- v}) is a fallback that leaves \code{x} on the host, a float as
+  a double. Each later operation uploads it again, until \code{x <- as_gpu(x)}.
+}
+\section{Where a gpuvec is not a plain vector}{
+  \code{\link{as_host}} is the cure for each of these.
+  \itemize{
+    \item Code that looks at the class sees \code{"gpuvec"}: \code{identical}, \code{is.vector},
+      \code{all.equal} with a plain target, and the S4 methods of Matrix.
+    \item \code{sum}, \code{max} and their kin dispatch on their first argument, so \code{max(0, x)}
+      falls back.
+    \item Before R 4.3, an operator between a gpuvec and a class with operators of its own, such as
+      a time series, warns and uses neither.
+    \item Base functions copy attributes, so their result may have the class and yet be on the host.
+      It works like any other gpuvec, and is uploaded when it is used.
+    \item A saved gpuvec can be read with or without a GPU, but not without this package: R then
+      gives a warning and an empty vector. Share \code{as_host(x)}.
+  }
+}
+\section{Errors}{
+  Each has class \code{gpuvec_error} and one of these.
+  \tabular{lll}{
+    \strong{Class} \tab \strong{Cause} \tab \strong{Fields} \cr
+    \code{gpuvec_error_argument} \tab bad input \tab \cr
+    \code{gpuvec_error_oom} \tab no room \tab \code{requested}, \code{outstanding}, \code{cached},
+      \code{limit}, \code{device} \cr
+    \code{gpuvec_error_freed} \tab use after \code{gpu_free} \tab \cr
+    \code{gpuvec_error_fallback} \tab a forbidden fallback \tab \code{bytes} \cr
+    \code{gpuvec_error_unavailable} \tab no such GPU, or a missing library \tab \cr
+    \code{gpuvec_error_fork} \tab use in a forked child \tab \cr
+    \code{gpuvec_error_compile} \tab a kernel did not compile \tab \code{log} \cr
+    \code{gpuvec_error_device} \tab the driver or a library failed \tab \code{fatal}: restart R
+  }
+}
+\examples{
+x <- as_gpu(runif(1e4))
+for (i in 1:100) x <- x + 0.01 * sin(x)
+sum((x - mean(x))^2)
+
+# quantile() has no method, so it falls back.
+quantile(x)
+gpu_stats()$fallbacks
+}

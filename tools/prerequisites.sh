@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# Functions that install what is missing on Debian or Ubuntu. Each does nothing if nothing is.
+
+export PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+update_package_lists() {
+  [ -n "${package_lists_updated:-}" ] || as_root apt-get update -qq
+  package_lists_updated=yes
+}
+
+need_packages() {
+  local missing=() package
+  for package in "$@"; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing ${missing[*]}"
+  update_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    "${missing[@]}" >/dev/null
+}
+
+need_r() {
+  # An R from elsewhere brings its own build tools, but Debian's keeps them in a second package.
+  case $(command -v R || true) in
+    "" | /usr/bin/R | /bin/R) need_packages r-base-core r-base-dev ;;
+  esac
+  Rscript -e 'if (getRversion() < "4.2") stop("gpuvec needs R 4.2 or later, not ", getRversion())'
+}
+
+need_r_packages() {
+  local name
+  for name in "$@"; do
+    Rscript -e "quit(status = !nzchar(system.file(package = '$name')))" ||
+      need_packages "r-cran-${name,,}"
+  done
+}
+
+# Whether the version in $1 can build gpuvec.
+is_recent_rust() {
+  local needed
+  needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' src/rust/Cargo.toml)
+  [[ $1 == [0-9]* ]] && dpkg --compare-versions "$1" ge "$needed"
+}
+
+need_rust() {
+  local package
+  is_recent_rust "$(cargo --version 2>/dev/null | cut -d ' ' -f 2)" && return
+  if ! command -v rustup >/dev/null; then
+    update_package_lists
+    for package in cargo cargo-web; do
+      if is_recent_rust "$(apt-cache policy "$package" | sed -n 's/ *Candidate: //p')"; then
+        need_packages "$package" ca-certificates
+        return
+      fi
+    done
+    need_packages curl ca-certificates
+    curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path
+  fi
+  rustup update stable
+  export PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH RUSTUP_TOOLCHAIN=stable
+}
+
+need_rust_linters() {
+  cargo fmt --version >/dev/null 2>&1 && cargo clippy --version >/dev/null 2>&1 && return
+  if command -v rustup >/dev/null; then
+    rustup component add rustfmt clippy
+  elif dpkg -s cargo-web >/dev/null 2>&1; then
+    need_packages rustfmt-web rust-web-clippy
+  else
+    need_packages rustfmt rust-clippy
+  fi
+}
+
+# install_cuda_wheels FOLDER MAJOR NAME...: NVIDIA's own builds of libraries such as cuda-nvrtc.
+install_cuda_wheels() {
+  local folder=$1 major=$2 name wheels=()
+  for name in "${@:3}"; do
+    if [ "$major" = 12 ]; then wheels+=("nvidia-$name-cu12"); else wheels+=("nvidia-$name==$major.*"); fi
+  done
+  python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
+  echo "Installing ${wheels[*]} in $folder"
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-deps --upgrade --target "$folder" "${wheels[@]}"
+}

@@ -18,7 +18,7 @@ is_gpu <- function(x) {
 
 gpu_type <- function(x) {
   check_gpu(x)
-  array_info(x)$dtype
+  native(.Call(wrap__array_type, x))
 }
 
 holds_numbers <- function(x) {
@@ -31,10 +31,8 @@ is_operand <- function(x) {
   holds_numbers(x) && (!is.object(x) || inherits(x, "gpuvec"))
 }
 
-# Base functions copy attributes, so the class also turns up on plain vectors: state "host".
 array_info <- function(x) {
-  info <- native(.Call(wrap__array_info, x))
-  if (is.null(info)) list(dtype = typeof(x), device = NA_character_, state = "host") else info
+  native(.Call(wrap__array_info, x))
 }
 
 frame_to_matrix <- function(frame) {

@@ -18,8 +18,8 @@ call_on_host <- function(name, ...) {
   eval(as.call(c(as.name(name), references)))
 }
 
-# These have methods for matrices. Base code can drop the dimensions of a gpuvec and leave "matrix"
-# in its class, so they must dispatch on the host copy.
+# These have methods for matrices. Base code can change the dimensions of a gpuvec and not its
+# class, so they must dispatch on the host copy.
 
 anyDuplicated.gpuvec <- function(x, incomparables = FALSE, ...) {
   anyDuplicated(fall_back(x, "anyDuplicated"), incomparables, ...)
@@ -31,6 +31,22 @@ duplicated.gpuvec <- function(x, incomparables = FALSE, ...) {
 
 unique.gpuvec <- function(x, incomparables = FALSE, ...) {
   unique(fall_back(x, "unique"), incomparables, ...)
+}
+
+determinant.gpuvec <- function(x, logarithm = TRUE, ...) {
+  determinant(fall_back(x, "determinant"), logarithm, ...)
+}
+
+isSymmetric.gpuvec <- function(object, ...) {
+  isSymmetric(fall_back(object, "isSymmetric"), ...)
+}
+
+subset.gpuvec <- function(x, ...) {
+  # The method for matrices evaluates `select` in the caller's frame, so it is called from there.
+  call <- match.call()
+  call[[1L]] <- quote(base::subset)
+  call$x <- fall_back(x, "subset")
+  eval.parent(call)
 }
 
 summary.gpuvec <- function(object, ...) {
@@ -58,4 +74,14 @@ sort.gpuvec <- function(x, decreasing = FALSE, ...) {
 
 xtfrm.gpuvec <- function(x) {
   xtfrm(fall_back(x, "xtfrm"))
+}
+
+# Before R 4.3, base R's methods would add a gpuvec to a date without either class's rules.
+
+as.Date.gpuvec <- function(x, ...) {
+  as.Date(fall_back(x, "as.Date"), ...)
+}
+
+as.POSIXct.gpuvec <- function(x, tz = "", ...) {
+  as.POSIXct(fall_back(x, "as.POSIXct"), tz, ...)
 }

@@ -14,7 +14,7 @@ positions <- function(x) {
 # The values of `x` at `picked`, with the attributes of `picked`.
 gather <- function(x, picked, ahead = FALSE) {
   values <- if (array_info(x)$state == "host") {
-    unclass(x)[as.vector(picked)]
+    .subset(x, as.vector(picked))
   } else {
     native(.Call(wrap__array_gather, x, as.double(picked), ahead))
   }
@@ -22,11 +22,22 @@ gather <- function(x, picked, ahead = FALSE) {
   values
 }
 
+# The call `operator`(x, ..1, ..2, ...). Unlike `...`, such names pass on an argument that is
+# missing
+# in the caller, as `rows` may be in X[rows, ].
+subscript_call <- function(operator, x, count, names) {
+  subscripts <- lapply(sprintf("..%d", seq_len(count)), as.name)
+  as.call(c(operator, x, `names<-`(subscripts, names)))
+}
+
 `[.gpuvec` <- function(x, ...) {
-  if (array_info(x)$state == "host") {
-    return(NextMethod())
+  if (...length() == 1L && missing(..1)) {
+    return(x)
   }
-  picked <- positions(x)[...]
+  if (array_info(x)$state == "host") {
+    return(eval(subscript_call(quote(.subset), quote(x), ...length(), ...names())))
+  }
+  picked <- eval(subscript_call(quote(`[`), quote(positions(x)), ...length(), ...names()))
   several <- length(picked) > 1L
   if (several) {
     count_fallback(x, "[")
@@ -35,10 +46,7 @@ gather <- function(x, picked, ahead = FALSE) {
 }
 
 `[[.gpuvec` <- function(x, ...) {
-  if (array_info(x)$state == "host") {
-    return(NextMethod())
-  }
-  gather(x, positions(x)[[...]])
+  if (array_info(x)$state == "host") .subset2(x, ...) else gather(x, positions(x)[[...]])
 }
 
 head.gpuvec <- function(x, ...) {

@@ -7,7 +7,7 @@ print.gpuvec <- function(x, ..., n = 100L) {
     stop_argument("`n` must be one positive number.")
   }
   info <- array_info(x)
-  cat(sprintf("<gpuvec: %s %s, %s>\n", info$dtype, describe_shape(x, " x "), describe_place(info)))
+  cat(sprintf("<gpuvec: %s %s, %s>\n", gpu_type(x), describe_shape(x, " x "), describe_place(info)))
   if (info$state == "freed") {
     return(invisible(x))
   }
@@ -34,7 +34,7 @@ str.gpuvec <- function(object, ...) {
     values <- c(vapply(first, format, "", digits = 3L), if (length(object) > 5L) "...")
   }
   shape <- describe_shape(object, ", ", "1:")
-  cat(" gpuvec", info$dtype, shape, paste0("(", describe_place(info), ")"), values)
+  cat(" gpuvec", gpu_type(object), shape, paste0("(", describe_place(info), ")"), values)
   cat("\n")
   invisible()
 }
@@ -58,7 +58,13 @@ describe_shape <- function(x, separator, prefix = "") {
 }
 
 describe_place <- function(info) {
-  switch(info$state, freed = "freed", host = , saved = "on the host", paste("on", info$device))
+  switch(info$state,
+    freed = "freed",
+    host = ,
+    saved = "on the host",
+    spilled = paste("spilled from", info$device),
+    paste("on", info$device)
+  )
 }
 
 format_count <- function(count) {

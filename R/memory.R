@@ -1,7 +1,5 @@
 gpu_memory <- function() {
-  report <- native(.Call(wrap__memory_report))
-  # Arrays never move to the host to make room.
-  structure(append(report, list(spilled = 0), after = 3L), class = "gpuvec_memory")
+  structure(native(.Call(wrap__memory_report)), class = "gpuvec_memory")
 }
 
 print.gpuvec_memory <- function(x, ...) {

@@ -10,6 +10,10 @@ deliver <- function(signal) {
     .External(resume_jump)
   }
   for (condition in signal$conditions) {
+    if (condition$kind == "interrupted") {
+      # This returns only if a handler resumes, and by then the operation has been given up.
+      .External(take_interrupt)
+    }
     raise(condition$level, condition$kind, condition$message, condition$fields)
   }
   signal$value

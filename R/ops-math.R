@@ -2,6 +2,22 @@ scans <- c("cumsum", "cumprod", "cummin", "cummax")
 
 Math.gpuvec <- function(x, ...) {
   name <- .Generic
+  if (name == "log" && ...length() == 1L && log_misplaces_arguments) {
+    tags <- names(match.call(function(...) NULL, sys.call(), envir = parent.frame()))[-1L]
+    if (!is.null(tags) && (tags[2L] == "x" || !tags[1L] %in% c("", "x"))) {
+      return(log(..1, x))
+    }
+  }
+  math(name, x, ...)
+}
+
+# Whether R, given log(base = b, x), hands a method each value under the other's name.
+log_misplaces_arguments <- local({
+  log.probe <- function(x, base) !is.object(x)
+  log(base = 2, structure(8, class = "probe"))
+})
+
+math <- function(name, x, ...) {
   if (name %in% scans || !is_operand(x)) {
     return(call_on_host(name, x, ...))
   }

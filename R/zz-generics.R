@@ -4,6 +4,11 @@
 
 setOldClass("gpuvec")
 
+# S4 takes a gpuvec for each of its implicit classes, but does not know how to make it one.
+invisible(lapply(setdiff(implicit_classes, "double"), function(class, where) {
+  setAs("gpuvec", class, function(from) as(as_host(from), class), where = where)
+}, where = environment()))
+
 # For a gpuvec as the first argument, the second, or both.
 set_binary_methods <- function(name, method, where) {
   for (signature in list(c("gpuvec", "ANY"), c("ANY", "gpuvec"), c("gpuvec", "gpuvec"))) {

@@ -2,9 +2,8 @@
 utils::globalVariables(".Generic")
 
 .onLoad <- function(libname, pkgname) {
-  if (is.null(getOption("gpuvec.fallback"))) {
-    options(gpuvec.fallback = "allow")
-  }
+  defaults <- list(gpuvec.fallback = "allow", gpuvec.spill = TRUE)
+  options(defaults[!names(defaults) %in% names(options())])
   # Setting the attributes of a long, shared vector makes R wrap it rather than copy it.
   vectors <- list(logical(1000L), integer(1000L), double(1000L))
   wrappers <- lapply(vectors, `attributes<-`, list(wrapped = TRUE))

@@ -5,8 +5,9 @@
 #include <Rinternals.h>
 #include <setjmp.h>
 
-/* Where the last jump that was held back was going. */
-static SEXP continuation;
+/* A list of continuations. The first is for the next guard to use. The others say where the jumps
+   that are being held back were going; a finalizer may call gpuvec before one is resumed. */
+static SEXP continuations;
 
 static void come_back(void *target, Rboolean jumping) {
   if (jumping) longjmp(*(jmp_buf *)target, 1);
@@ -15,22 +16,41 @@ static void come_back(void *target, Rboolean jumping) {
 /* Returns the value of `body`, or a null pointer if R jumped out of it. */
 SEXP gpuvec_guard(SEXP (*body)(void *), void *data) {
   jmp_buf target;
-  if (setjmp(target)) return NULL;
+  /* A nested guard that holds a jump takes this one off the list, so it needs protection. */
+  SEXP continuation = PROTECT(CAR(continuations));
+  if (setjmp(target)) {
+    SETCDR(continuations, Rf_cons(continuation, CDR(continuations)));
+    SETCAR(continuations, R_MakeUnwindCont());
+    UNPROTECT(1);
+    return NULL;
+  }
   SEXP value = R_UnwindProtect(body, data, come_back, &target, continuation);
   /* R parks the value here, which would keep an array alive. */
   SETCAR(continuation, R_NilValue);
+  UNPROTECT(1);
   return value;
 }
 
 static SEXP resume_jump(SEXP arguments) {
   (void)arguments;
-  R_ContinueUnwind(continuation);
+  SEXP held = PROTECT(CADR(continuations));
+  SETCDR(continuations, CDDR(continuations));
+  R_ContinueUnwind(held);
+}
+
+/* Not at R's next check, which may be many lines on. */
+static SEXP take_interrupt(SEXP arguments) {
+  (void)arguments;
+  R_CheckUserInterrupt();
+  return R_NilValue;
 }
 
 void gpuvec_init_unwind(DllInfo *dll) {
   static const R_ExternalMethodDef routines[] = {{"resume_jump", (DL_FUNC)&resume_jump, 0},
+                                                 {"take_interrupt", (DL_FUNC)&take_interrupt, 0},
                                                  {NULL, NULL, 0}};
   R_registerRoutines(dll, NULL, NULL, NULL, routines);
-  continuation = R_MakeUnwindCont();
-  R_PreserveObject(continuation);
+  continuations = Rf_cons(R_NilValue, R_NilValue);
+  R_PreserveObject(continuations);
+  SETCAR(continuations, R_MakeUnwindCont());
 }

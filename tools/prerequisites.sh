@@ -86,3 +86,19 @@ install_cuda_wheels() {
   echo "Installing ${wheels[*]} in $folder"
   PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-deps --upgrade --target "$folder" "${wheels[@]}"
 }
+
+# Where there is a GPU, fetches NVRTC and cuBLAS unless the installed gpuvec finds them.
+need_cuda_libraries() {
+  local lacks_cuda_libraries major capability folder
+  lacks_cuda_libraries='library(gpuvec, warn.conflicts = FALSE)
+    works <- function() !inherits(tryCatch(crossprod(as_gpu(1:2)), error = identity), "gpuvec_error_unavailable")
+    quit(status = !gpu_available() || works())'
+  if Rscript -e "$lacks_cuda_libraries"; then
+    major=$(nvidia-smi | sed -n 's/.*CUDA Version: *\([0-9]*\).*/\1/p')
+    capability=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | head -n 1)
+    # CUDA 13 has dropped the cards before compute capability 7.5.
+    if [ "$major" -ge 13 ] && [ "${capability/./}" -ge 75 ]; then major=13; else major=12; fi
+    folder=$(Rscript -e 'cat(path.expand(tools::R_user_dir("gpuvec", "data")))')
+    install_cuda_wheels "$folder/cuda" "$major" cuda-nvrtc cublas
+  fi
+}

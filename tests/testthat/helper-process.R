@@ -30,3 +30,13 @@ local_limit <- function(size, frame = parent.frame()) {
 allow_fallbacks <- function(frame = parent.frame()) {
   withr::local_options(gpuvec.fallback = "allow", .local_envir = frame)
 }
+
+# Compiles C source to a shared library, which lasts until the test ends.
+local_shared_library <- function(source, name, frame = parent.frame()) {
+  library <- file.path(withr::local_tempdir(.local_envir = frame), name)
+  expect_identical(system2("cc", c("-shared -fPIC -o", shQuote(c(library, source)), "-ldl")), 0L)
+  library
+}
+
+# 8 MB of doubles.
+block <- function(value = 1) g(rep(value, 1e6))

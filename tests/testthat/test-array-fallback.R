@@ -14,7 +14,10 @@ test_that("functions without a method give base R's answers", {
     data.frame(a = x, b = k), as.data.frame(x), as.data.frame(m), paste(k), max(0, x), k %in% 2:3,
     replace(x, 2, 0), tapply(x, k, mean), sapply(k, sqrt), weighted.mean(x, k), cut(x, 3),
     Re(fft(x)), all.equal(x, y), isSymmetric(m), unique(base::drop(m %*% 1:3)), atan2(x, y),
-    pnorm(x), xor(x > 0, y > 0)
+    pnorm(x), xor(x > 0, y > 0), subset(base::drop(m %*% 1:3), k > 2), subset(m, k > 2, 2:3),
+    det(crossprod(m)), isSymmetric(`attr<-`(k - k, "dim", c(20, 10))), methods::as(m, "matrix"),
+    methods::as(x, "numeric"), as.Date(k, origin = "2020-01-01"),
+    as.POSIXct(x, "UTC", origin = "2020-01-01")
   )
   for (call in calls) {
     actual <- as_host(eval(call, lapply(host, g)))
@@ -94,6 +97,35 @@ test_that("assignment never changes another variable", {
     expect_same(x, values)
     expect_identical(c(x), values)
   }
+})
+
+test_that("a read by R never changes a float, and a write widens it only if it must", {
+  allow_fallbacks()
+  x <- g(rep(c(0.1, 0.2), 50), "float")
+  attr(x, "unit") <- "m"
+  cor(x, 1:100)
+  for (same in list(x, unserialize(serialize(x, NULL)), g(x), structure(x, unit = "kg"))) {
+    expect_identical(list(gpu_type(same), sum(same == 0.1)), list("float", 50L))
+  }
+  x[1] <- 0.5
+  expect_identical(gpu_type(x + 1), "float")
+  x[1] <- 0.1
+  expect_identical(list(gpu_type(x), (x + 0)[[1]]), list("double", 0.1))
+})
+
+test_that("a finalizer may detach an array that gpuvec is working on", {
+  result <- in_new_process(MALLOC_PERTURB_ = "165", {
+    gpu_limit("20MB")
+    x <- unserialize(serialize(as_gpu(rep(1, 1e6)), NULL))
+    attr(x, "unit") <- "m"
+    aged <- lapply(1:2, function(i) as_gpu(numeric(1e6)))
+    gc()
+    rm(aged)
+    reg.finalizer(new.env(), function(holder) cor(x, seq_along(x) %% 2))
+    # Uploading `x` takes a minor collection, which runs the finalizer, and then a full one.
+    suppressWarnings(range(x))
+  })
+  expect_identical(result$value, c(1, 1))
 })
 
 test_that("a plain vector that carries the class is host data", {

@@ -19,7 +19,7 @@ test_that("other subscripts are fallbacks with base R's answers", {
   allow_fallbacks()
   values <- matrix(c(1:9999, NA), 100, dimnames = list(NULL, paste0("c", 1:100)))
   subscripts <- alist(
-    x[-1], x[], x[c(9000, 2, NA, 0, 20000)], x[x > 9990],
+    x[-1], x[, ], x[c(9000, 2, NA, 0, 20000)], x[x > 9990],
     x[, "c3"], x[3:1, ], x[c(TRUE, FALSE), 1:2], x[0, ]
   )
   for (index in subscripts) {
@@ -51,4 +51,33 @@ test_that("head() and tail() are base R's and fetch only what they return", {
     }
   }
   expect_identical(head(g(volcano), c(2, 3)), head(volcano, c(2, 3)))
+})
+
+test_that("a subscript may be missing in the caller", {
+  allow_fallbacks()
+  rows_of <- function(x, rows) x[rows, ]
+  expect_identical(rows_of(g(diag(2))), diag(2))
+  expect_identical(rows_of(g(diag(2)), 2), c(0, 1))
+  expect_same((function(x, i) x[i])(g(layouts$tagged)), layouts$tagged)
+})
+
+test_that("scattered reads move little, and repeated ones move the array once", {
+  allow_fallbacks()
+  x <- g(as.double(seq_len(4e6)))
+  expect_identical(cost_of(x[seq(1, 4e6, length.out = 100)])$bytes_to_host, 800)
+  expect_lte(cost_of(for (i in 1:50) g(x[sample(4e6, 100)]))$bytes_to_host, 32e6 + 50 * 800)
+  expect_identical(cost_of(rev(x + 1))$bytes_to_host, 32e6)
+})
+
+test_that("reading an element does not make the next assignment copy the vector", {
+  allow_fallbacks()
+  skip_if_not(capabilities("profmem"))
+  x <- g(as.double(1:1e5))
+  x[1] <- 0
+  log <- withr::local_tempfile()
+  Rprofmem(log, threshold = 4e5)
+  for (i in 2:50) x[i] <- x[i - 1] + x[[i]]
+  Rprofmem(NULL)
+  expect_lte(sum(grepl("^[0-9]", readLines(log))), 1L)
+  expect_identical(x[50], sum(2:50) + 0)
 })

@@ -31,6 +31,7 @@ test_that("the main job runs, and gives its memory back to the driver", {
 test_that("when the driver refuses, arrays, kernels and cuBLAS all make room", {
   skip_unless_gpu()
   result <- in_new_process({
+    options(gpuvec.spill = FALSE)
     small <- as_gpu(matrix(c(1, 2, 3, 4), 2))
     # Fills the card to the last megabyte with arrays, which are garbage once this returns.
     fill <- function() {
@@ -51,4 +52,53 @@ test_that("when the driver refuses, arrays, kernels and cuBLAS all make room", {
   expect_gt(min(unlist(result$value[c(1L, 3L, 5L)])), 0.9)
   expect_identical(result$value[c(2L, 4L, 6L)], list(matrix(c(7, 10, 15, 22), 2), 10, 100000000L))
   expect_identical(result$stderr, character())
+})
+
+test_that("reloading does not drift, and another library keeps its memory and settings", {
+  skip_unless_gpu()
+  data <- list(
+    neighbour = local_shared_library(test_path("fixtures", "neighbour.c"), "neighbour.so"),
+    script = system.file("examples", "leak-4-reload.R", package = "gpuvec")
+  )
+  result <- in_new_process(data = data, attach = FALSE, {
+    dyn.load(neighbour)
+    failed <- .C("neighbour_start", 1L)[[1L]]
+    source(script)
+    list(failed, .C("neighbour_check", 1L)[[1L]], diff(range(free)))
+  })
+  expect_identical(result$value, list(0L, 0L, 0))
+})
+
+test_that("with another process holding 90% of the card, the loop runs and leaves it room", {
+  skip_unless_gpu()
+  other <- callr::r_session$new()
+  withr::defer(other$close())
+  other$run(function(name) {
+    gpuvec::gpu_device(name)
+    x <- gpuvec::as_gpu(seq_len(gpuvec::gpu_limit() / 400))
+    assign("held", lapply(1:89, function(i) gpuvec::gpu_sync(x + i)), globalenv())
+    NULL
+  }, list(gpu_device()))
+  result <- in_new_process({
+    name <- gpu_device()
+    free <- subset(gpu_devices(), device == name)$free
+    x <- as_gpu(rep(1, free / 8 / 20))
+    for (i in 1:500) y <- gpu_eval(x * i)
+    c(free = free, share = free / gpu_limit(), last = max(y), peak = gpu_memory()$peak)
+  })$value
+  expect_lt(result[["share"]], 0.1)
+  expect_identical(result[["last"]], 500)
+  expect_lt(result[["peak"]], 0.7 * result[["free"]])
+})
+
+test_that("when the driver refuses, arrays spill and come back", {
+  skip_unless_gpu()
+  result <- in_new_process({
+    x <- as_gpu(seq_len(2.5e8))
+    count <- ceiling(gpu_limit() / 1e9) + 3
+    held <- lapply(seq_len(count), function(i) gpu_eval(x + i))
+    list(gpu_memory()$spilled, vapply(held[c(1:3, count)], min, 0L) - c(1:3, count))
+  })$value
+  expect_gte(result[[1L]], 4e9)
+  expect_identical(result[[2L]], c(1, 1, 1, 1))
 })

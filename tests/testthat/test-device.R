@@ -60,7 +60,7 @@ test_that("arrays stay on their device, and as_gpu() moves them", {
   expect_identical(array_info(x + c(1, 2))$device, before)
   expect_error(x + g(1:2), "different devices", class = "gpuvec_error_argument")
   expect_error(x %*% g(1:2), "different devices", class = "gpuvec_error_argument")
-  expect_identical(array_info(g(x))[c("dtype", "device")], list(dtype = "float", device = "cpu"))
+  expect_identical(c(gpu_type(g(x)), array_info(g(x))$device), c("float", "cpu"))
   expect_same(g(x) + g(1:2), c(2, NA))
 })
 
@@ -84,16 +84,25 @@ test_that("gpu_eval() and gpu_sync() evaluate, and pass other values through", {
   expect_null(gpu_sync())
 })
 
-test_that("a forked child gets an error, and the parent is intact", {
+test_that("a forked child gets an error that points to a cluster, and the parent is intact", {
   result <- in_new_process({
     x <- as_gpu(as.double(1:1e5))
     garbage <- gpu_eval(x + 1)
     rm(garbage)
-    children <- parallel::mclapply(1:2, mc.cores = 2L, function(i) {
-      if (i == 1L) tryCatch(sum(x), error = function(error) class(error)[1L]) else is.matrix(gc())
-    })
-    list(children, sum(x))
+    uses <- alist(sum(x), x + 1, as_gpu(1), as_host(x), pnorm(x), gpu_gc(), gpu_sync())
+    in_child <- function(use) tryCatch(eval(use), gpuvec_error_fork = conditionMessage)
+    list(
+      parallel::mclapply(uses, in_child, mc.cores = 2L, mc.preschedule = FALSE),
+      parallel::mclapply(1:2, function(i) is.null(gpu_free(x)) && is.matrix(gc()), mc.cores = 2L),
+      sum(x)
+    )
   })
-  expect_identical(result$value, list(list("gpuvec_error_fork", TRUE), 5000050000))
+  expect_match(unlist(result$value[[1L]]), "makeCluster")
+  expect_identical(result$value[-1L], list(list(TRUE, TRUE), 5000050000))
   expect_identical(result$stderr, character())
+})
+
+test_that("a forked child may start a device of its own if its parent has started none", {
+  result <- in_new_process(parallel::mclapply(1:2, function(i) as_gpu(1:3) * i, mc.cores = 2L))
+  expect_identical(lapply(result$value, as_host), list(1:3, c(2L, 4L, 6L)))
 })

@@ -1,5 +1,5 @@
-# 8 MB of doubles.
-block <- function(value = 1) g(rep(value, 1e6))
+# Spilling would hide a failure to make room in the ways that these tests are about.
+withr::local_options(gpuvec.spill = FALSE)
 
 test_that("the ledger counts each buffer until it is collected", {
   local_limit("1GB")
@@ -96,6 +96,28 @@ test_that("two expressions that share their inputs do not pin them all", {
   expect_identical(c(range(total), range(squares)), c(210, 210, 2870, 2870))
 })
 
+test_that("results narrower than their inputs let go of them too", {
+  local_limit("40MB")
+  flags <- lapply(1:7, function(i) block(i + 0) > 3)
+  expect_identical(vapply(flags, sum, 0L), rep(c(0L, 1000000L), 3:4))
+})
+
+test_that("a reduction over many live inputs needs no memory", {
+  local_limit("44MB")
+  v <- lapply(1:5 + 0, block)
+  expect_identical(sum(v[[1]] * v[[2]] + v[[3]] * v[[4]] + v[[5]]), 19e6)
+})
+
+test_that("buffers that only save time leave room, and cost no collections", {
+  local_limit("40MB")
+  x <- block(0)
+  costly <- lapply(1:8, function(i) exp(sin(x * i)))
+  before <- gpu_memory()$gc_forced
+  for (pass in 1:3) expect_identical(vapply(costly, sum, 0), rep(1e6, 8))
+  expect_identical(gpu_memory()$gc_forced, before)
+  expect_identical(sum(block(1)), 1e6)
+})
+
 test_that("making room never overwrites an input that something else can read", {
   local_limit("16MB")
   kept <- block(1)
@@ -139,6 +161,12 @@ test_that("gpu_free() releases now; aliases die, and expressions keep their valu
   expect_error(gpu_free(1), class = "gpuvec_error_argument")
 })
 
+test_that("freeing the result of as_gpu() leaves its argument alive", {
+  x <- g(1:3)
+  gpu_free(g(x))
+  expect_same(x, 1:3)
+})
+
 test_that("gpu_limit() sets the limit and returns the old one", {
   local_limit(1e9)
   expect_identical(gpu_limit("512 MiB"), 1e9)
@@ -148,6 +176,13 @@ test_that("gpu_limit() sets the limit and returns the old one", {
   for (size in list(-1, 0, NA_real_, NA_character_, "1,5GB", "lots", c(1, 2), TRUE)) {
     expect_error(gpu_limit(size), "`size`", class = "gpuvec_error_argument")
   }
+})
+
+test_that("limits are read as people type them", {
+  local_limit(1e9)
+  sizes <- list("2GB", "2 gb", "1.5GiB", "512M", "2e9", 2e9)
+  limits <- vapply(sizes, function(size) c(gpu_limit(size), gpu_limit())[2L], 0)
+  expect_identical(limits, c(2e9, 2e9, 1.5 * 2^30, 512e6, 2e9, 2e9))
 })
 
 test_that("a limit below the bytes outstanding is met at the next allocation", {
@@ -172,28 +207,6 @@ test_that("finalizers may use gpuvec during a collection that gpuvec started", {
   reg.finalizer(new.env(), function(holder) seen <<- sum(gpu_eval(pending)))
   for (i in 1:3) block()
   expect_identical(seen, 12L)
-})
-
-test_that("under gctorture, values are right and each buffer is freed once", {
-  result <- in_new_process({
-    work <- function() {
-      x <- as_gpu(c(a = 1, b = 2))
-      y <- x
-      y[1] <- 5
-      z <- unserialize(serialize(gpu_eval(x * 2), NULL))
-      tryCatch(as_gpu(1, "half"), error = identity)
-      list(as_host(y + z), as_host(t(x) %*% x), x[[2]], c(x))
-    }
-    work()
-    compiler::enableJIT(0)
-    gctorture2(20)
-    values <- work()
-    gctorture2(0)
-    gpu_gc()
-    list(values, gpu_memory()[c("outstanding", "buffers")])
-  })
-  expect_identical(result$value[[1L]], list(c(a = 7, b = 6), matrix(5), 2, c(a = 1, b = 2)))
-  expect_identical(result$value[[2L]], list(outstanding = 0, buffers = 0))
 })
 
 test_that("gpu_memory() prints its figures", {

@@ -21,6 +21,19 @@ test_that("second arguments match by name and have base R's defaults", {
   expect_same(round(g(c(14L, 15L, 25L, NA)), -1), round(c(14L, 15L, 25L, NA), -1))
 })
 
+test_that("log() takes its arguments in any order", {
+  x <- g(c(8, 16))
+  forward <- function(...) log(...)
+  calls <- alist(
+    log(base = 2, x), log(base = 2, x = x), log(2, x = x), log(b = g(2), x), log(x = x, 2),
+    log(x = x, base = g(2)), forward(base = 2, x),
+    forward(x, 2), do.call(log, list(base = 2, x = x))
+  )
+  for (call in calls) {
+    expect_same(eval(call), c(3, 4), deparse(call))
+  }
+})
+
 test_that("results that users expect to be whole are whole", {
   expect_same(log10(g(10^(0:22))), as.double(0:22))
   expect_same(log(g(10^(0:22)), 10), as.double(0:22))

@@ -25,6 +25,46 @@ test_that("a new process reads a file without starting a device", {
   expect_identical(result$value, list(c("gpuvec", "double", "numeric"), c(a = 2, b = NA)))
 })
 
+test_that("a workspace of stored, pending, spilled and freed arrays opens with or without a GPU", {
+  file <- withr::local_tempfile()
+  in_new_process(data = list(file = file), {
+    evalq(envir = globalenv(), {
+      gpu_limit(1000)
+      spilled <- as_gpu(matrix(1:200, 2), "float")
+      stored <- as_gpu(c(a = TRUE, b = NA, rep(FALSE, 198)))
+      pending <- !stored
+      freed <- as_gpu(1)
+      gpu_free(freed)
+    })
+    stopifnot(gpu_memory()$spilled == 800)
+    save.image(file)
+  })
+  for (visible in c(Sys.getenv("CUDA_VISIBLE_DEVICES", "0"), "-1")) {
+    result <- in_new_process(data = list(file = file), GPUVEC_DEVICE = "auto", CUDA_VISIBLE_DEVICES = visible, {
+      load(file)
+      list(
+        gpu_type(spilled), as_host(spilled + 1), as_host(stored), as_host(pending),
+        tryCatch(freed + 1, gpuvec_error_freed = function(error) "freed")
+      )
+    })
+    flags <- c(a = TRUE, b = NA, rep(FALSE, 198))
+    expect_identical(result$value, list("float", matrix(1:200, 2) + 1, flags, !flags, "freed"))
+  }
+})
+
+test_that("without the package, a reader gets a warning and an empty vector", {
+  text <- gsub("gpuvec\n", "absent\n", rawToChar(serialize(g(c(7, 8)), NULL, ascii = TRUE)))
+  result <- outcome(unserialize(charToRaw(text)))
+  expect_identical(list(result$warned, length(result$value)), list(TRUE, 0L))
+})
+
+test_that("arrays pass to and from callr", {
+  result <- in_new_process(x * 2, data = list(x = g(c(a = 1, b = NA), "float") + 1))
+  expect_identical(
+    list(gpu_type(result$value), as_host(result$value)), list("float", c(a = 4, b = NA))
+  )
+})
+
 test_that("a freed array saves as one that is an error to use", {
   x <- g(1:3)
   gpu_free(x)
@@ -58,12 +98,13 @@ test_that("a newer or damaged state is a clear error", {
   expect_error(read_with("double\n14", "triple\n14"), "damaged", class = "gpuvec_error")
 })
 
-test_that("arrays come back from a worker", {
+test_that("arrays pass to and from a cluster", {
   cluster <- parallel::makeCluster(1L)
   withr::defer(parallel::stopCluster(cluster))
   parallel::clusterCall(cluster, eval, bquote(.libPaths(.(.libPaths()))))
   work <- function(i) gpuvec::as_gpu(1:3) * i
   environment(work) <- globalenv()
+  expect_identical(parallel::parLapply(cluster, list(g(1:3) * 2L), sum), list(12L))
   expect_identical(
     lapply(parallel::parLapply(cluster, 1:2, work), as_host), list(1:3, c(2L, 4L, 6L))
   )

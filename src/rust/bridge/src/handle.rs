@@ -3,6 +3,7 @@
 //! Copies of an R object share one handle. The pointer's protected field holds the host copy, a
 //! plain R vector, once there is one.
 
+use std::ops::Range;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -44,11 +45,11 @@ struct State {
     counted: AtomicBool,
 }
 
-/// Valid while the R object that it came from is protected.
-#[derive(Clone, Copy)]
 pub struct Handle<'a> {
     pointer: SEXP,
     state: &'a State,
+    /// See [`Handle::protected`].
+    guard: Option<Robj>,
 }
 
 /// Makes an external pointer. `host_copy` is R's `NULL` unless the place is [`Place::Saved`].
@@ -92,43 +93,51 @@ impl Handle<'_> {
                 TYPEOF(pointer) == SEXPTYPE::EXTPTRSXP && R_ExternalPtrTag(pointer) == TAG.get();
             ours.then(|| R_ExternalPtrAddr(pointer).cast::<State>().as_ref()).flatten()
         };
-        Ok(Self { pointer, state: state.ok_or(Error::Freed)? })
+        Ok(Self { pointer, state: state.ok_or(Error::Freed)?, guard: None })
     }
 
-    pub fn pointer(self) -> SEXP {
+    /// For callers that may run the collector. A finalizer could then detach the R object that the
+    /// handle came from, which would leave the pointer to be collected.
+    pub fn protected(mut self) -> Self {
+        // SAFETY: the pointer is live.
+        self.guard = Some(unsafe { Robj::from_sexp(self.pointer) });
+        self
+    }
+
+    pub fn pointer(&self) -> SEXP {
         self.pointer
     }
 
-    pub fn dtype(self) -> DType {
+    pub fn dtype(&self) -> DType {
         self.state.dtype
     }
 
-    pub fn len(self) -> usize {
+    pub fn len(&self) -> usize {
         self.state.len
     }
 
-    pub fn bytes(self) -> usize {
+    pub fn bytes(&self) -> usize {
         self.len() * self.dtype().size()
     }
 
-    pub fn place(self) -> Place {
+    pub fn place(&self) -> Place {
         self.state.place.lock().clone()
     }
 
-    pub fn device(self) -> Option<&'static Device> {
+    pub fn device(&self) -> Option<&'static Device> {
         match &*self.state.place.lock() {
             Place::Device(array) => Some(array.device()),
             _ => None,
         }
     }
 
-    pub fn is_freed(self) -> bool {
+    pub fn is_freed(&self) -> bool {
         matches!(*self.state.place.lock(), Place::Freed)
     }
 
     /// The array; a saved one is first uploaded to the device that `device` names.
     pub fn array(
-        self,
+        &self,
         device: impl FnOnce() -> gpuvec_core::Result<&'static Device>,
     ) -> Result<Array> {
         match self.place() {
@@ -137,7 +146,7 @@ impl Handle<'_> {
             Place::Saved => {
                 // SAFETY: a saved handle has a host copy, which the pointer protects.
                 let values = unsafe { Robj::from_sexp(R_ExternalPtrProtected(self.pointer)) };
-                let array = host::upload(device()?, &values, Some(self.dtype()))?;
+                let array = host::upload(device()?, &values, self.dtype())?;
                 *self.state.place.lock() = Place::Device(array.clone());
                 Ok(array)
             }
@@ -145,7 +154,7 @@ impl Handle<'_> {
     }
 
     /// The host copy stays until the handle is collected, since C code may be pointing into it.
-    pub fn free(self) {
+    pub fn free(&self) {
         let before = std::mem::replace(&mut *self.state.place.lock(), Place::Freed);
         drop(before);
         self.state.window.clear();
@@ -153,14 +162,14 @@ impl Handle<'_> {
 
     /// The host copy, if there is one that may be read.
     #[inline]
-    pub fn host_copy(self) -> Option<SEXP> {
+    pub fn host_copy(&self) -> Option<SEXP> {
         // SAFETY: the pointer is live.
         let copy = unsafe { R_ExternalPtrProtected(self.pointer) };
         (copy != r::nil() && !self.is_freed()).then_some(copy)
     }
 
     /// The host copy, made now if need be. The caller has seen to [`Handle::count_fallback`].
-    pub fn make_host_copy(self) -> Result<SEXP> {
+    pub fn make_host_copy(&self) -> Result<SEXP> {
         if let Some(copy) = self.host_copy() {
             return Ok(copy);
         }
@@ -172,7 +181,7 @@ impl Handle<'_> {
     }
 
     /// A new plain vector of all the values. Never calls the collector for the device's sake.
-    pub fn download(self) -> Result<Robj> {
+    pub fn download(&self) -> Result<Robj> {
         if self.is_freed() {
             return Err(Error::Freed.into());
         }
@@ -184,7 +193,7 @@ impl Handle<'_> {
 
     /// Governs a read by R itself, which is counted once for each array. One value is no fallback:
     /// that is how `if (x)` reads.
-    pub fn count_fallback(self) -> Result<()> {
+    pub fn count_fallback(&self) -> Result<()> {
         if self.len() <= 1 || self.is_freed() {
             return Ok(());
         }
@@ -197,31 +206,34 @@ impl Handle<'_> {
     }
 
     /// Reads without fetching anything beyond `out`.
-    pub fn read_exactly<T: Element>(self, start: usize, out: &mut [T]) -> Result<()> {
+    pub fn read_exactly<T: Element>(&self, start: usize, out: &mut [T]) -> Result<()> {
         if !self.read_cached(start, out) {
             self.resident()?.read(start, T::host_mut(out))?;
         }
         Ok(())
     }
 
-    /// Reads through the window, and calls `on_miss` before any transfer.
+    /// A read by R itself, through the window.
     #[inline]
-    pub fn read_ahead<T: Element>(
-        self,
-        start: usize,
-        out: &mut [T],
-        on_miss: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
+    pub fn read_ahead<T: Element>(&self, start: usize, out: &mut [T]) -> Result<()> {
         if !self.read_cached(start, out) {
-            on_miss()?;
+            self.count_fallback()?;
             self.state.window.fetch::<T>(&self.resident()?, start..start + out.len())?;
             assert!(self.state.window.read(start, out));
         }
         Ok(())
     }
 
+    /// Prepares for reads of `runs` separate ranges within `span`.
+    pub fn expect_reads<T: Element>(&self, runs: usize, span: Range<usize>) -> Result<()> {
+        if self.host_copy().is_none() && self.state.window.is_worth_fetching::<T>(runs, &span) {
+            self.state.window.fetch::<T>(&self.resident()?, span)?;
+        }
+        Ok(())
+    }
+
     #[inline]
-    fn read_cached<T: Element>(self, start: usize, out: &mut [T]) -> bool {
+    fn read_cached<T: Element>(&self, start: usize, out: &mut [T]) -> bool {
         assert!(start + out.len() <= self.len() && (size_of::<T>() == 8) == self.dtype().is_real());
         if out.is_empty() {
             return true;
@@ -235,7 +247,7 @@ impl Handle<'_> {
     }
 
     /// For callers that found no host copy, and so no saved array.
-    fn resident(self) -> Result<Array> {
+    fn resident(&self) -> Result<Array> {
         match self.place() {
             Place::Device(array) => Ok(array),
             _ => Err(Error::Freed.into()),

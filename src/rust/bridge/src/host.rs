@@ -105,9 +105,9 @@ fn region<T: Element>(vector: &Robj, start: usize, count: usize) -> Result<Vec<T
     Ok(values)
 }
 
-pub fn upload(device: &'static Device, vector: &Robj, dtype: Option<DType>) -> Result<Array> {
+pub fn upload(device: &'static Device, vector: &Robj, dtype: DType) -> Result<Array> {
     let (own, len) = describe(vector)?;
-    let mut upload = Upload::new(device, dtype.unwrap_or(own), len)?;
+    let mut upload = Upload::new(device, dtype, len)?;
     if own.is_real() {
         push::<f64>(&mut upload, vector, len)?;
     } else {

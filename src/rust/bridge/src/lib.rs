@@ -10,6 +10,7 @@ mod fallback;
 mod handle;
 mod host;
 mod r;
+mod runtime;
 mod session;
 mod signal;
 mod window;

@@ -6,26 +6,24 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use extendr_api::{GetSexp, Robj};
 use extendr_ffi::{
-    R_BaseEnv, R_NilValue, R_PreserveObject, Rboolean, Rf_install, Rf_lang1, Rf_protect,
+    R_NilValue, R_PreserveObject, R_ReleaseObject, Rboolean, Rf_install, Rf_lang1, Rf_protect,
     Rf_unprotect, SEXP, SEXPREC,
 };
-use gpuvec_core::memory::Depth;
 use gpuvec_core::{Error, Result};
 
 // Parts of R's API that extendr does not declare, and the guard in `src/unwind.c`.
 #[allow(improper_ctypes, reason = "SEXP is an opaque pointer")]
 extern "C" {
     fn gpuvec_guard(body: extern "C" fn(*mut c_void) -> SEXP, data: *mut c_void) -> SEXP;
-    fn R_gc();
     fn Rf_eval(call: SEXP, environment: SEXP) -> SEXP;
     pub fn Rf_lang2(function: SEXP, argument: SEXP) -> SEXP;
-    fn Rf_lang4(function: SEXP, first: SEXP, second: SEXP, third: SEXP) -> SEXP;
+    pub fn Rf_lang4(function: SEXP, first: SEXP, second: SEXP, third: SEXP) -> SEXP;
     pub fn Rf_GetOption1(name: SEXP) -> SEXP;
     pub fn Rf_ScalarLogical(value: i32) -> SEXP;
     pub fn Rf_inherits(object: SEXP, class: *const c_char) -> Rboolean;
 }
 
-/// An R object that is set when the package loads and is never collected.
+/// An R object that is set when the package loads and is kept until it loads again.
 pub struct Constant(AtomicPtr<SEXPREC>);
 
 impl Constant {
@@ -36,7 +34,11 @@ impl Constant {
     pub fn set(&self, value: SEXP) {
         // SAFETY: callers pass a live object, on R's thread.
         unsafe { R_PreserveObject(value) };
-        self.0.store(value, Ordering::Relaxed);
+        let before = self.0.swap(value, Ordering::Relaxed);
+        if !before.is_null() {
+            // SAFETY: it was preserved here, when the package was last loaded.
+            unsafe { R_ReleaseObject(before) };
+        }
     }
 
     pub fn get(&self) -> SEXP {
@@ -63,7 +65,7 @@ pub fn symbol(name: &CStr) -> SEXP {
 }
 
 /// Runs `body`, which may raise an R error or be interrupted. Such a jump is held back and comes
-/// out as [`Error::Interrupted`]; `signal` has R resume it once the Rust frames are gone.
+/// out as [`Error::Unwinding`]; `signal` has R resume it once the Rust frames are gone.
 ///
 /// The jump does skip `body` itself. `Copy` keeps it from capturing anything with a destructor; it
 /// must not make such a value either, nor panic.
@@ -76,7 +78,7 @@ pub fn protect<F: FnOnce() -> SEXP + Copy>(mut body: F) -> Result<Robj> {
     unsafe {
         let result = gpuvec_guard(run::<F>, (&raw mut body).cast());
         if result.is_null() {
-            return Err(Error::Interrupted);
+            return Err(Error::Unwinding);
         }
         Ok(Robj::from_sexp(result))
     }
@@ -97,22 +99,4 @@ pub unsafe fn evaluate(call: SEXP, environment: SEXP) -> SEXP {
         Rf_unprotect(1);
         result
     }
-}
-
-/// Runs R's collector, and with it any finalizers that are due.
-pub fn collect(depth: Depth) -> Result<()> {
-    // SAFETY: only exported functions get here, never an ALTREP method, so R's callers hold
-    // nothing unprotected.
-    let collection = protect(|| unsafe {
-        match depth {
-            Depth::Full => R_gc(),
-            // R's C interface has no minor collection.
-            Depth::Minor => {
-                let no = Rf_ScalarLogical(0);
-                evaluate(Rf_lang4(symbol(c"gc"), no, no, no), R_BaseEnv);
-            }
-        }
-        nil()
-    });
-    collection.map(drop)
 }

@@ -11,8 +11,8 @@ use gpuvec_cuda::Cuda;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
-use crate::r;
 use crate::signal::{notify, Notice};
+use crate::{r, runtime};
 
 extern "C" {
     /// From the BLAS that R uses.
@@ -136,7 +136,7 @@ fn start(gpu: Option<usize>) -> Result<&'static Device> {
             Box::new(Cuda::new(ordinal, gpuvec_cuda::Settings { library_folders, cache_folder })?)
         }
     };
-    let device = Device::start(&name, backend, Box::new(r::collect))?;
+    let device = Device::start(&name, backend, Box::new(runtime::R))?;
     if let Some(limit) = limit {
         device.set_limit(limit);
     }

@@ -100,7 +100,7 @@ fn without_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 fn signal(value: Robj, failure: Option<Failure>) -> Robj {
-    let resume = matches!(failure, Some(Failure::Engine(Error::Interrupted)));
+    let resume = matches!(failure, Some(Failure::Engine(Error::Unwinding)));
     // Notices wait out a jump, since their handlers could start another.
     let notices = if resume { Vec::new() } else { std::mem::take(&mut *NOTICES.lock()) };
     let mut conditions: Vec<List> = notices.into_iter().map(describe_notice).collect();
@@ -147,7 +147,7 @@ fn describe_failure(failure: Failure) -> List {
         Error::Freed => ("freed", list!()),
         Error::Fork => ("fork", list!()),
         Error::Device { fatal, .. } => ("device", list!(fatal = fatal)),
-        Error::Interrupted => ("device", list!(fatal = false)),
+        Error::Interrupted | Error::Unwinding => ("interrupted", list!()),
         Error::Unavailable(_) => ("unavailable", list!()),
         Error::Compile { log } => ("compile", list!(log = log)),
         Error::Argument(_) => ("argument", list!()),

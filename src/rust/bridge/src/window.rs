@@ -1,6 +1,6 @@
 //! A cached range of an array, for R code that reads one element at a time.
 //!
-//! Each miss doubles the range. So a glance costs little, and any pattern of reads moves at most
+//! Each miss doubles the range. So a glance costs little, and filling the window moves at most
 //! about twice the array. The memory is Rust's, because `Elt` must not allocate R's.
 
 use std::ops::Range;
@@ -12,8 +12,11 @@ use parking_lot::Mutex;
 use crate::host::Element;
 
 const FIRST_LEN: usize = 4096;
-/// Once windows have fetched this much, the next new array clears them all.
-const MAX_FETCHED_BYTES: usize = 256 << 20;
+/// A transfer of a few elements takes about as long as one of this many bytes.
+const TRANSFER_OVERHEAD: usize = 64 << 10;
+/// Each new array clears the older windows beyond this many bytes, except the latest few.
+const MAX_BYTES: usize = 256 << 20;
+const ALWAYS_KEPT: usize = 3;
 
 #[derive(Default, Clone)]
 pub struct Window(Arc<Mutex<Contents>>);
@@ -23,21 +26,33 @@ struct Contents {
     range: Range<usize>,
     /// Elements of either C type, aligned for both.
     words: Vec<u64>,
+    /// The cost, in bytes, of the scattered reads that have gone around the window.
+    bypassed: usize,
 }
 
-/// The windows that have grown past their first size, and the bytes that they have fetched.
-static GROWN: Mutex<(Vec<Weak<Mutex<Contents>>>, usize)> = Mutex::new((Vec::new(), 0));
+/// The windows that have grown past their first size, the latest last.
+static GROWN: Mutex<Vec<Weak<Mutex<Contents>>>> = Mutex::new(Vec::new());
 
 impl Window {
     /// Fills `out` from element `start` on, if all of that is in the window.
     #[inline]
     pub fn read<T: Element>(&self, start: usize, out: &mut [T]) -> bool {
-        let Contents { range, words } = &*self.0.lock();
+        let Contents { range, words, .. } = &*self.0.lock();
         let covered = range.start <= start && start + out.len() <= range.end;
         if covered {
             out.copy_from_slice(&bytemuck::cast_slice(words)[start - range.start..][..out.len()]);
         }
         covered
+    }
+
+    /// Scattered reads are fetched one by one until together they have cost as much as `span` would.
+    pub fn is_worth_fetching<T>(&self, runs: usize, span: &Range<usize>) -> bool {
+        let Contents { range, bypassed, .. } = &mut *self.0.lock();
+        if range.start <= span.start && span.end <= range.end {
+            return false;
+        }
+        *bypassed += runs * TRANSFER_OVERHEAD;
+        *bypassed >= span.len() * size_of::<T>()
     }
 
     /// Moves and grows the window to cover `wanted`.
@@ -53,11 +68,11 @@ impl Window {
                 fatal: false,
             })?;
         array.read(start, T::host_mut(&mut bytemuck::cast_slice_mut(&mut words)[..len]))?;
-        *self.0.lock() = Contents { range: start..start + len, words };
+        *self.0.lock() = Contents { range: start..start + len, words, bypassed: 0 };
         if len > FIRST_LEN {
-            let (windows, fetched) = &mut *GROWN.lock();
-            windows.push(Arc::downgrade(&self.0));
-            *fetched += bytes;
+            let (mut grown, own) = (GROWN.lock(), Arc::downgrade(&self.0));
+            grown.retain(|window| window.strong_count() > 0 && !window.ptr_eq(&own));
+            grown.push(own);
         }
         Ok(())
     }
@@ -69,12 +84,14 @@ impl Window {
 
 /// R's collector cannot see windows, so those of dead arrays would otherwise pile up.
 pub fn bound_total() {
-    let (windows, fetched) = &mut *GROWN.lock();
-    if *fetched > MAX_FETCHED_BYTES {
-        windows
-            .drain(..)
-            .filter_map(|window| window.upgrade())
-            .for_each(|open| Window(open).clear());
-        *fetched = 0;
+    let mut grown = GROWN.lock();
+    let mut total = 0;
+    for index in (0..grown.len()).rev() {
+        let window = grown[index].upgrade().map(Window);
+        total += window.as_ref().map_or(0, |window| size_of_val(&window.0.lock().words[..]));
+        if window.is_none() || (total > MAX_BYTES && grown.len() - index > ALWAYS_KEPT) {
+            grown.remove(index);
+            window.inspect(Window::clear);
+        }
     }
 }

@@ -19,7 +19,8 @@ pub struct Capacity {
 pub const RANGE_ALIGNMENT: usize = 4;
 
 /// Work is ordered: each call sees the results of all earlier ones, though it may return before
-/// its own work is done. Any call may answer [`crate::Error::Refused`]. No call is made for zero
+/// its own work is done. Any call may answer [`crate::Error::Refused`], and a long one
+/// [`crate::Error::Interrupted`], provided that it has changed no input. No call is made for zero
 /// elements, and none calls the collector.
 pub trait Backend: Send + Sync {
     fn capacity(&self) -> Result<Capacity>;

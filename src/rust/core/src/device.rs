@@ -1,7 +1,8 @@
 //! A backend together with the state that the engine keeps for it.
 
-use crate::graph::PendingList;
-use crate::memory::{Collector, Memory};
+use crate::graph::Registry;
+use crate::memory::Memory;
+use crate::runtime::Runtime;
 use crate::{Backend, Error, Result};
 
 pub struct Device {
@@ -9,7 +10,7 @@ pub struct Device {
     backend: Box<dyn Backend>,
     process: u32,
     pub(crate) memory: Memory,
-    pub(crate) pending: PendingList,
+    pub(crate) arrays: Registry,
 }
 
 impl Device {
@@ -17,14 +18,14 @@ impl Device {
     pub fn start(
         name: &str,
         backend: Box<dyn Backend>,
-        collector: Collector,
+        runtime: Box<dyn Runtime>,
     ) -> Result<&'static Device> {
         Ok(Box::leak(Box::new(Device {
             name: name.to_owned(),
-            memory: Memory::new(backend.capacity()?, collector),
+            memory: Memory::new(backend.capacity()?, runtime),
             backend,
             process: std::process::id(),
-            pending: PendingList::default(),
+            arrays: Registry::default(),
         })))
     }
 

@@ -36,7 +36,7 @@ impl DType {
     pub fn size(self) -> usize {
         match self {
             Self::Double => 8,
-            _ => 4,
+            Self::Logical | Self::Integer | Self::Float => 4,
         }
     }
 
@@ -61,7 +61,9 @@ impl DType {
         match self {
             Self::Double => values.copy_from_slice(bytemuck::cast_slice(bytes)),
             Self::Float => convert(bytemuck::cast_slice(bytes), values, na::from_float),
-            _ => convert(bytemuck::cast_slice(bytes), values, na::from_integer),
+            Self::Integer | Self::Logical => {
+                convert(bytemuck::cast_slice(bytes), values, na::from_integer)
+            }
         }
     }
 

@@ -9,7 +9,8 @@ pub enum Error {
     #[error(
         "out of memory on {device}: {}, with {} outstanding, {} cached and a limit of {}.\n\
          Remove arrays you no longer need, use type = \"float\", or work in pieces; \
-         gpu_limit() sets the limit, and other programs may hold part of the device.",
+         gpu_limit() sets the limit, and other programs may hold part of the device. \
+         Idle arrays move to the host only if it has room and options(gpuvec.spill) is TRUE.",
         describe_request(*.requested), Bytes(*.outstanding), Bytes(*.cached), Bytes(*.limit)
     )]
     OutOfMemory { device: String, requested: u64, outstanding: u64, cached: u64, limit: u64 },
@@ -44,9 +45,13 @@ pub enum Error {
     #[error("{0}")]
     Argument(String),
 
-    /// The host is leaving the call, as on an interrupt during a collection.
-    #[error("interrupted")]
+    /// The user has asked to stop.
+    #[error("the operation was interrupted.")]
     Interrupted,
+
+    /// The runtime is jumping out of the call, as on an error of its own.
+    #[error("the operation was abandoned.")]
+    Unwinding,
 }
 
 fn describe_request(bytes: u64) -> String {

@@ -1,17 +1,19 @@
 //! The engine of gpuvec. It knows nothing of R or CUDA: a [`Backend`] runs its programs, and the
-//! host's garbage collector reaches it as a callback.
+//! garbage collector reaches it through a [`runtime::Runtime`].
 
 pub mod backend;
 pub mod device;
 pub mod dtype;
 pub mod error;
 pub mod graph;
+pub mod health;
 pub mod matrix;
 pub mod memory;
 pub mod na;
 pub mod ops;
 pub mod program;
 pub mod reduce;
+pub mod runtime;
 pub mod stats;
 pub mod transfer;
 

@@ -1,6 +1,7 @@
 //! Moves values between the host and a device.
 
 use crate::backend::RANGE_ALIGNMENT;
+use crate::memory::Remedy;
 use crate::{stats, Array, Buffer, DType, Device, Result};
 
 /// Elements converted at a time when the host's type is not the device's.
@@ -84,14 +85,14 @@ impl Array {
 
     /// Announces a read of the whole array, which may then get a buffer and call the collector.
     pub fn prepare_read(&self) -> Result<()> {
-        if self.stored().is_none() {
+        if self.is_pending() {
             self.program_for_pass()?;
         }
         Ok(())
     }
 
-    /// Fills `out` with the elements from `start` on. Never allocates a buffer or calls the
-    /// collector: a pending array is computed for just this range.
+    /// Fills `out` with the elements from `start` on. Never calls the collector: a pending array
+    /// is computed for just this range, and a spilled one is read where it is.
     pub fn read(&self, start: usize, out: HostMut) -> Result<()> {
         match (out, self.dtype()) {
             (HostMut::Doubles(out), DType::Double) => {
@@ -119,19 +120,23 @@ impl Array {
         if out.is_empty() {
             return Ok(());
         }
+        if let Some(values) = self.spilled() {
+            out.copy_from_slice(&values.bytes()[start * size..][..out.len()]);
+            return Ok(());
+        }
         match self.stored() {
             Some(buffer) => self.device().backend()?.read(&buffer, start * size, out)?,
-            None => self.compute_range(start, out)?,
+            None => self.device().without(Remedy::Collecting, || self.compute_range(start, out))?,
         }
         stats::BYTES_TO_HOST.add(out.len());
         Ok(())
     }
 
     fn compute_range(&self, start: usize, out: &mut [u8]) -> Result<()> {
-        let (device, program, size) = (self.device(), self.program(), self.dtype().size());
+        let (device, program, size) = (self.device(), self.program()?, self.dtype().size());
         let run = |start: usize, out: &mut [u8]| {
             stats::LAUNCHES.add(1);
-            device.with_trimmed_cache(|| device.backend()?.map_to_host(&program, start, out))
+            device.with_room(|| device.backend()?.map_to_host(&program, start, out))
         };
         let skip = start % RANGE_ALIGNMENT;
         if skip == 0 {

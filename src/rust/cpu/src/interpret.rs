@@ -5,7 +5,8 @@ use std::ops::Range;
 use gpuvec_core::ops::BlockFn;
 use gpuvec_core::program::{Access, Action, Input, Program};
 use gpuvec_core::reduce::{Partial, Reduction};
-use gpuvec_core::{Buffer, DType};
+use gpuvec_core::runtime::check_interrupt;
+use gpuvec_core::{Buffer, DType, Result};
 use rayon::prelude::*;
 use rayon::ThreadPool;
 
@@ -18,33 +19,48 @@ const TASK: usize = 64 * BLOCK;
 /// Independent accumulators in a reduction, to hide the latency of its additions.
 const LANES: usize = 4;
 
-pub fn map(threads: &ThreadPool, program: &Program, out: &Buffer) {
+pub fn map(threads: &ThreadPool, program: &Program, out: &Buffer) -> Result<()> {
     let (dtype, size) = (program.dtype(), program.dtype().size());
-    each_task(threads, program.len, |task| {
+    // Stopping halfway through an input would lose it.
+    let in_place = program.inputs.iter().any(|input| input.buffer.address() == out.address());
+    let tasks = each_task(threads, program.len, |task| {
+        if !in_place {
+            check_interrupt()?;
+        }
         run(program, task, |start, values| {
             // SAFETY: blocks do not overlap. Where `out` is also an input, this block of it has
             // been copied to a register, and no other block reads it.
             dtype.encode(values, unsafe { bytes_mut(out, start * size, values.len() * size) });
         });
+        Ok(())
     });
+    tasks.map(drop)
 }
 
-pub fn map_to_host(threads: &ThreadPool, program: &Program, start: usize, out: &mut [u8]) {
+pub fn map_to_host(
+    threads: &ThreadPool,
+    program: &Program,
+    start: usize,
+    out: &mut [u8],
+) -> Result<()> {
     let (dtype, size) = (program.dtype(), program.dtype().size());
     let fill = |(index, part): (usize, &mut [u8])| {
+        check_interrupt()?;
         let first = start + index * TASK;
         run(program, first..first + part.len() / size, |at, values| {
             dtype.encode(values, &mut part[(at - first) * size..][..values.len() * size]);
         });
+        Ok(())
     };
     if out.len() <= TASK * size {
         return fill((0, out));
     }
-    threads.install(|| out.par_chunks_mut(TASK * size).enumerate().for_each(fill));
+    threads.install(|| out.par_chunks_mut(TASK * size).enumerate().try_for_each(fill))
 }
 
-pub fn reduce(threads: &ThreadPool, program: &Program, reduction: Reduction) -> Partial {
+pub fn reduce(threads: &ThreadPool, program: &Program, reduction: Reduction) -> Result<Partial> {
     let partials = each_task(threads, program.len, |task| {
+        check_interrupt()?;
         let mut lanes = [reduction.identity(); LANES];
         // Each arm names its reduction, so that the inner loop has no branch on it.
         run(program, task, |_, values| match reduction {
@@ -52,11 +68,11 @@ pub fn reduce(threads: &ThreadPool, program: &Program, reduction: Reduction) -> 
             Reduction::Product => fold(Reduction::Product, &mut lanes, values),
             Reduction::Range => fold(Reduction::Range, &mut lanes, values),
         });
-        lanes
-    });
+        Ok(lanes)
+    })?;
     let mut total = reduction.identity();
     partials.iter().flatten().for_each(|partial| reduction.merge(&mut total, partial));
-    total
+    Ok(total)
 }
 
 #[inline(always)]
@@ -71,10 +87,10 @@ fn fold(reduction: Reduction, lanes: &mut [Partial; LANES], values: &[f64]) {
 fn each_task<T: Send>(
     threads: &ThreadPool,
     len: usize,
-    work: impl Fn(Range<usize>) -> T + Sync,
-) -> Vec<T> {
+    work: impl Fn(Range<usize>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     if len <= TASK {
-        return vec![work(0..len)];
+        return Ok(vec![work(0..len)?]);
     }
     let task = |index: usize| work(index * TASK..len.min((index + 1) * TASK));
     threads.install(|| (0..len.div_ceil(TASK)).into_par_iter().map(task).collect())

@@ -5,12 +5,13 @@ mod interpret;
 mod matrix;
 
 use gpuvec_core::backend::Capacity;
+use gpuvec_core::health::Health;
 use gpuvec_core::matrix::Product;
+use gpuvec_core::memory::host::HostMemory;
 use gpuvec_core::program::Program;
 use gpuvec_core::reduce::{Partial, Reduction};
 use gpuvec_core::{Backend, Buffer, DType, Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use sysinfo::System;
 
 use heap::{bytes, bytes_mut, Heap};
 pub use matrix::Dgemm;
@@ -19,6 +20,7 @@ pub struct Cpu {
     heap: Heap,
     threads: ThreadPool,
     dgemm: Dgemm,
+    health: Health,
 }
 
 impl Cpu {
@@ -31,18 +33,13 @@ impl Cpu {
             detail: error.to_string(),
             fatal: false,
         })?;
-        Ok(Self { heap: Heap::default(), threads, dgemm })
+        Ok(Self { heap: Heap::default(), threads, dgemm, health: Health::new() })
     }
 }
 
 /// The host's memory, or the container's share of it. Half is left to R.
 pub fn capacity() -> Capacity {
-    let mut system = System::new();
-    system.refresh_memory();
-    let (mut total, mut free) = (system.total_memory(), system.available_memory());
-    if let Some(container) = system.cgroup_limits().filter(|limits| limits.total_memory < total) {
-        (total, free) = (container.total_memory, container.free_memory);
-    }
+    let HostMemory { total, available: free } = HostMemory::read();
     Capacity { total, free, usable: total / 2 }
 }
 
@@ -52,6 +49,7 @@ impl Backend for Cpu {
     }
 
     fn allocate(&self, bytes: usize) -> Result<u64> {
+        self.health.site("allocate")?;
         self.heap.allocate(bytes)
     }
 
@@ -65,37 +63,41 @@ impl Backend for Cpu {
     }
 
     fn trim(&self, keep: u64) -> Result<()> {
+        self.health.site("trim")?;
         self.heap.trim(keep);
         Ok(())
     }
 
     fn synchronize(&self) -> Result<()> {
-        Ok(())
+        self.health.site("synchronize")
     }
 
     fn write(&self, buffer: &Buffer, offset: usize, values: &[u8]) -> Result<()> {
+        self.health.site("write")?;
         // SAFETY: a buffer is written only while it is being filled, before anything can read it.
         unsafe { bytes_mut(buffer, offset, values.len()) }.copy_from_slice(values);
         Ok(())
     }
 
     fn read(&self, buffer: &Buffer, offset: usize, values: &mut [u8]) -> Result<()> {
+        self.health.site("read")?;
         values.copy_from_slice(bytes(buffer, offset, values.len()));
         Ok(())
     }
 
     fn map(&self, program: &Program, out: &Buffer) -> Result<()> {
-        interpret::map(&self.threads, program, out);
-        Ok(())
+        self.health.site("map")?;
+        interpret::map(&self.threads, program, out)
     }
 
     fn map_to_host(&self, program: &Program, start: usize, out: &mut [u8]) -> Result<()> {
-        interpret::map_to_host(&self.threads, program, start, out);
-        Ok(())
+        self.health.site("map")?;
+        interpret::map_to_host(&self.threads, program, start, out)
     }
 
     fn reduce(&self, program: &Program, reduction: Reduction) -> Result<Partial> {
-        Ok(interpret::reduce(&self.threads, program, reduction))
+        self.health.site("reduce")?;
+        interpret::reduce(&self.threads, program, reduction)
     }
 
     fn transpose(
@@ -105,6 +107,7 @@ impl Backend for Cpu {
         from: &Buffer,
         out: &Buffer,
     ) -> Result<()> {
+        self.health.site("transpose")?;
         let from = bytes(from, 0, from.bytes());
         // SAFETY: `out` is new, so nothing else refers to it.
         let out = unsafe { bytes_mut(out, 0, out.bytes()) };
@@ -122,6 +125,7 @@ impl Backend for Cpu {
         right: &Buffer,
         out: &Buffer,
     ) -> Result<()> {
+        self.health.site("multiply")?;
         let operands = [left, right].map(|operand| bytes(operand, 0, operand.bytes()));
         // SAFETY: `out` is new, so nothing else refers to it.
         let out = unsafe { bytes_mut(out, 0, out.bytes()) };

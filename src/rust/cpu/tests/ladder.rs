@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use gpuvec_core::backend::Capacity;
 use gpuvec_core::matrix::Product;
+use gpuvec_core::memory::size::Size;
 use gpuvec_core::memory::Depth;
 use gpuvec_core::program::Program;
 use gpuvec_core::reduce::{Missing, Partial, Reduction};
+use gpuvec_core::runtime::Runtime;
 use gpuvec_core::transfer::{Host, HostMut};
 use gpuvec_core::{Array, Backend, Buffer, DType, Device, Error, Result};
 use gpuvec_cpu::Cpu;
@@ -19,6 +21,7 @@ struct Script {
     /// How many of the next calls to refuse.
     refusals: usize,
     interrupt: bool,
+    spill_allowance: u64,
     events: Vec<&'static str>,
 }
 
@@ -84,6 +87,23 @@ impl Backend for Reluctant {
     }
 }
 
+struct Scripted(Arc<Mutex<Script>>);
+
+impl Runtime for Scripted {
+    fn collect(&self, depth: Depth) -> Result<()> {
+        let mut script = self.0.lock();
+        script.events.push(if depth == Depth::Minor { "minor" } else { "full" });
+        if script.interrupt {
+            return Err(Error::Unwinding);
+        }
+        Ok(())
+    }
+
+    fn spill_allowance(&self) -> Result<u64> {
+        Ok(self.0.lock().spill_allowance)
+    }
+}
+
 #[rustfmt::skip]
 unsafe extern "C" fn no_blas(
     _: &c_char, _: &c_char, _: &c_int, _: &c_int, _: &c_int, _: &f64, _: *const f64, _: &c_int,
@@ -96,16 +116,7 @@ unsafe extern "C" fn no_blas(
 fn array_then_refusals(refusals: usize) -> (Array, Arc<Mutex<Script>>) {
     let script = Arc::new(Mutex::new(Script::default()));
     let backend = Box::new(Reluctant(Cpu::new(1, no_blas).unwrap(), script.clone()));
-    let seen = script.clone();
-    let collector = move |depth| {
-        let mut script = seen.lock();
-        script.events.push(if depth == Depth::Minor { "minor" } else { "full" });
-        if script.interrupt {
-            return Err(Error::Interrupted);
-        }
-        Ok(())
-    };
-    let device = Device::start("test", backend, Box::new(collector)).unwrap();
+    let device = Device::start("test", backend, Box::new(Scripted(script.clone()))).unwrap();
     let array = Array::from_host(device, DType::Double, Host::Doubles(&[1.0, 2.0, 3.0])).unwrap();
     script.lock().refusals = refusals;
     (array, script)
@@ -127,7 +138,7 @@ fn an_allocation_climbs_only_as_far_as_it_must() {
 
 #[test]
 fn the_top_of_the_ladder_is_an_error_with_the_figures() {
-    let (array, _) = array_then_refusals(5);
+    let (array, _) = array_then_refusals(8);
     let error = array.device().allocate(100).err().unwrap();
     assert!(matches!(error, Error::OutOfMemory { requested: 100, outstanding: 24, .. }));
     assert_eq!(array.sum(Missing::Propagate), Ok(6.0));
@@ -142,15 +153,15 @@ fn a_kernel_that_cannot_load_climbs_too() {
 
 #[test]
 fn a_read_never_collects() {
-    let (array, script) = array_then_refusals(1);
+    let (array, script) = array_then_refusals(3);
     let mut values = [0.0; 3];
     doubled(&array).read(0, HostMut::Doubles(&mut values)).unwrap();
     assert_eq!(values, [2.0, 4.0, 6.0]);
 
-    script.lock().refusals = 2;
+    script.lock().refusals = 8;
     let error = doubled(&array).read(0, HostMut::Doubles(&mut values)).unwrap_err();
     assert!(matches!(error, Error::OutOfMemory { requested: 0, .. }));
-    assert_eq!(script.lock().events, ["trim", "trim"]);
+    assert!(script.lock().events.iter().all(|event| *event == "trim"));
 }
 
 #[test]
@@ -158,7 +169,28 @@ fn an_interrupted_collection_loses_nothing() {
     let (array, script) = array_then_refusals(1);
     script.lock().interrupt = true;
     let pending = doubled(&array);
-    assert_eq!(pending.evaluate().err(), Some(Error::Interrupted));
+    assert_eq!(pending.evaluate().err(), Some(Error::Unwinding));
     assert_eq!(array.device().ledger().outstanding, 24);
     assert_eq!(pending.sum(Missing::Propagate), Ok(12.0));
+}
+
+#[test]
+fn a_refusal_by_the_driver_ends_in_a_spill() {
+    let (array, script) = array_then_refusals(5);
+    script.lock().spill_allowance = 1000;
+    let _buffer = array.device().allocate(100).unwrap();
+    assert_eq!(array.device().ledger().spilled, 24);
+    assert_eq!(array.sum(Missing::Propagate), Ok(6.0));
+    assert_eq!(array.device().ledger().spilled, 0);
+}
+
+#[test]
+fn the_host_bounds_the_spill() {
+    let (array, script) = array_then_refusals(0);
+    let device = array.device();
+    device.set_limit(Size::Bytes(24));
+    script.lock().spill_allowance = 23;
+    assert!(matches!(device.allocate(8).err(), Some(Error::OutOfMemory { outstanding: 24, .. })));
+    script.lock().spill_allowance = 24;
+    assert!(device.allocate(8).is_ok());
 }

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use crate::blas::Blas;
 use crate::context::Context;
-use crate::driver::driver;
+use crate::driver::{driver, HEALTH};
 use crate::kernels::Kernels;
 use crate::launch::Launcher;
 use crate::loader::Search;
@@ -79,7 +79,7 @@ impl Backend for Cuda {
 
     unsafe fn release(&self, address: u64, _: usize) {
         // This fails only on a dead context, whose memory is gone, and which the next call reports.
-        if let Ok(current) = self.context.enter() {
+        if let (false, Ok(current)) = (HEALTH.is_dead(), self.context.enter()) {
             // SAFETY: the caller's promise is the one that the pool needs.
             unsafe { self.pool.release(&current, address) }.ok();
         }

@@ -7,6 +7,7 @@ use gpuvec_core::matrix::Product;
 use gpuvec_core::{Buffer, DType, Error, Result};
 
 use crate::context::Current;
+use crate::driver::HEALTH;
 use crate::loader::{Component, Search};
 
 #[rustfmt::skip]
@@ -52,6 +53,7 @@ impl Blas {
             self.search.load(&CUBLAS)?;
             self.loaded = true;
         }
+        HEALTH.site("cublasCreate")?;
         let mut handle = null_mut();
         // SAFETY: the context is current, and the pointer is to a local.
         unsafe {
@@ -86,6 +88,7 @@ impl Blas {
         [left, right, out]: [&Buffer; 3],
     ) -> Result<()> {
         let handle = self.handle(current)?;
+        HEALTH.site("cublasGemm")?;
         let [op_a, op_b] = [product.transpose_left, product.transpose_right].map(|transpose| {
             if transpose {
                 cublasOperation_t::CUBLAS_OP_T
@@ -102,7 +105,8 @@ impl Blas {
                 DType::Float => sys::cublasSgemm_v2_64(
                     handle, op_a, op_b, m, n, k, &1.0, a as _, lda, b as _, ldb, &0.0, c as _, m,
                 ),
-                _ => sys::cublasDgemm_v2_64(
+                DType::Integer | DType::Logical => unreachable!("the engine casts these first"),
+                DType::Double => sys::cublasDgemm_v2_64(
                     handle, op_a, op_b, m, n, k, &1.0, a as _, lda, b as _, ldb, &0.0, c as _, m,
                 ),
             }

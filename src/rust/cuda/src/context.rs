@@ -4,11 +4,19 @@
 //! and it is current only for the length of a call.
 
 use std::ptr::null_mut;
+use std::time::{Duration, Instant};
 
-use cudarc::driver::sys::{CUcontext, CUstream, CUstream_flags};
+use cudarc::driver::sys::{cuStreamQuery, CUcontext, CUresult, CUstream, CUstream_flags};
+use gpuvec_core::runtime::check_interrupt;
 use gpuvec_core::Result;
 
-use crate::driver::{call, require_healthy, DeviceInfo};
+use crate::driver::{call, check, DeviceInfo, HEALTH};
+
+/// A wait spins for this long, as the driver's own would, and then sleeps between looks.
+const SPIN: Duration = Duration::from_millis(20);
+const NAP: Duration = Duration::from_micros(200);
+/// A copy looks for an interrupt after each piece of this size.
+const PIECE: usize = 64 << 20;
 
 pub(crate) struct Context {
     raw: CUcontext,
@@ -33,17 +41,28 @@ impl Context {
     }
 
     pub fn enter(&self) -> Result<Current> {
-        require_healthy()?;
         // SAFETY: the context is retained for the life of the process.
-        unsafe { call!(cuCtxPushCurrent_v2(self.raw)) }?;
+        unsafe { call!(cleanup cuCtxPushCurrent_v2(self.raw)) }?;
         Ok(Current { stream: self.stream })
     }
 }
 
 impl Current {
+    /// Polls, because the driver's own wait cannot be interrupted. An interrupt leaves the queued
+    /// work running.
     pub fn synchronize(&self) -> Result<()> {
-        // SAFETY: the stream lasts as long as the process.
-        unsafe { call!(cuStreamSynchronize(self.stream)) }
+        HEALTH.site("waiting for the device")?;
+        let began = Instant::now();
+        loop {
+            // SAFETY: the stream lasts as long as the process.
+            match unsafe { cuStreamQuery(self.stream) } {
+                CUresult::CUDA_ERROR_NOT_READY => check_interrupt()?,
+                status => return check("waiting for the device", status),
+            }
+            if began.elapsed() > SPIN {
+                std::thread::sleep(NAP);
+            }
+        }
     }
 
     pub fn free_memory(&self) -> Result<u64> {
@@ -55,19 +74,28 @@ impl Current {
 
     /// # Safety
     /// `address` starts at least `bytes.len()` bytes of device memory.
-    pub unsafe fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        let source = bytes.as_ptr().cast();
-        // SAFETY: by the caller's promise; and the wait below keeps `bytes` borrowed long enough.
-        unsafe { call!(cuMemcpyHtoDAsync_v2(address, source, bytes.len(), self.stream)) }?;
+    pub unsafe fn write(&self, mut address: u64, bytes: &[u8]) -> Result<()> {
+        for piece in bytes.chunks(PIECE) {
+            // The copy would wait for queued work too, but deaf to interrupts.
+            self.synchronize().and_then(|()| check_interrupt())?;
+            let source = piece.as_ptr().cast();
+            // SAFETY: by the caller's promise. Pageable memory is staged before the call returns.
+            unsafe { call!(cuMemcpyHtoDAsync_v2(address, source, piece.len(), self.stream)) }?;
+            address += piece.len() as u64;
+        }
         self.synchronize()
     }
 
     /// # Safety
     /// `address` starts at least `bytes.len()` bytes of device memory.
-    pub unsafe fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
-        let target = bytes.as_mut_ptr().cast();
-        // SAFETY: by the caller's promise; and the wait below keeps `bytes` borrowed long enough.
-        unsafe { call!(cuMemcpyDtoHAsync_v2(target, address, bytes.len(), self.stream)) }?;
+    pub unsafe fn read(&self, mut address: u64, bytes: &mut [u8]) -> Result<()> {
+        for piece in bytes.chunks_mut(PIECE) {
+            self.synchronize().and_then(|()| check_interrupt())?;
+            let target = piece.as_mut_ptr().cast();
+            // SAFETY: by the caller's promise. A copy to pageable memory ends before the call does.
+            unsafe { call!(cuMemcpyDtoHAsync_v2(target, address, piece.len(), self.stream)) }?;
+            address += piece.len() as u64;
+        }
         self.synchronize()
     }
 }
@@ -77,6 +105,6 @@ impl Drop for Current {
         let mut popped = null_mut();
         // SAFETY: undoes the push in `enter`. It fails only on a dead context, which the next
         // call reports.
-        unsafe { call!(cuCtxPopCurrent_v2(&mut popped)) }.ok();
+        unsafe { call!(cleanup cuCtxPopCurrent_v2(&mut popped)) }.ok();
     }
 }

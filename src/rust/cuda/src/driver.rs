@@ -4,15 +4,26 @@ use std::ffi::{c_char, CStr};
 use std::path::Path;
 
 use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
+use gpuvec_core::health::Health;
 use gpuvec_core::{Error, Result};
 use once_cell::sync::OnceCell;
 
 use crate::loader;
 
 /// Calls a function of the driver and checks its status. Every function used must be in [`SYMBOLS`].
+/// A call that giving memory back depends on is marked `cleanup`, and no fault is injected into it.
 macro_rules! call {
-    ($function:ident($($argument:expr),* $(,)?)) => {
+    (cleanup $function:ident($($argument:expr),* $(,)?)) => {
         $crate::driver::check(stringify!($function), cudarc::driver::sys::$function($($argument),*))
+    };
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        match $crate::driver::HEALTH.site(stringify!($function)) {
+            Ok(()) => $crate::driver::check(
+                stringify!($function),
+                cudarc::driver::sys::$function($($argument),*),
+            ),
+            failure => failure,
+        }
     };
 }
 pub(crate) use call;
@@ -26,7 +37,7 @@ const SYMBOLS: &[&str] = &[
     "cuMemGetInfo_v2", "cuMemHostAlloc", "cuMemPoolCreate", "cuMemPoolGetAttribute",
     "cuMemPoolSetAttribute", "cuMemPoolTrimTo", "cuMemcpyDtoHAsync_v2", "cuMemcpyHtoDAsync_v2",
     "cuMemsetD8Async", "cuModuleGetFunction", "cuModuleLoadData", "cuModuleUnload",
-    "cuStreamCreate", "cuStreamSynchronize",
+    "cuStreamCreate", "cuStreamQuery",
 ];
 
 /// In the driver's notation: 1000 times the major version plus 10 times the minor.
@@ -46,8 +57,8 @@ pub struct DeviceInfo {
     pub architecture: i32,
 }
 
-/// The first error after which the driver refuses all work.
-static FATAL: OnceCell<Error> = OnceCell::new();
+/// After a fatal error the driver refuses all work in this process.
+pub(crate) static HEALTH: Health = Health::new();
 
 /// Starts the driver at the first call. [`Error::Unavailable`] says why there is no usable GPU.
 pub fn driver() -> Result<&'static Driver> {
@@ -130,11 +141,6 @@ impl Driver {
     }
 }
 
-/// Fails, from the first fatal error on, with that error.
-pub(crate) fn require_healthy() -> Result<()> {
-    FATAL.get().cloned().map_or(Ok(()), Err)
-}
-
 pub(crate) fn check(call: &'static str, status: CUresult) -> Result<()> {
     use CUresult::*;
     let fatal = match status {
@@ -164,8 +170,7 @@ pub(crate) fn check(call: &'static str, status: CUresult) -> Result<()> {
         }
     };
     let detail = format!("{} (CUDA error {})", text.to_string_lossy(), status as u32);
-    let error = Error::Device { call, detail, fatal };
-    Err(if fatal { FATAL.get_or_init(|| error).clone() } else { error })
+    Err(HEALTH.failure(call, detail, fatal))
 }
 
 #[cfg(test)]
@@ -178,7 +183,7 @@ mod tests {
         for file in std::fs::read_dir(folder).unwrap() {
             let source = std::fs::read_to_string(file.unwrap().path()).unwrap();
             for rest in source.split(concat!("call", "!(")).skip(1) {
-                let name = rest.split('(').next().unwrap().trim();
+                let name = rest.split('(').next().unwrap().trim().trim_start_matches("cleanup ");
                 assert!(super::SYMBOLS.contains(&name), "{name} is not in SYMBOLS");
                 calls += 1;
             }

@@ -78,6 +78,13 @@ impl Kernels {
         if let Some(&(_, function)) = self.loaded.get(&kernel) {
             return Ok(function);
         }
+        if self.loaded.len() == MAX_LOADED.get() {
+            current.synchronize()?;
+            if let Some((_, (evicted, _))) = self.loaded.pop_lru() {
+                // SAFETY: the module has left the cache, and its launches have finished.
+                unsafe { call!(cleanup cuModuleUnload(evicted)) }?;
+            }
+        }
         let cubin = self.cubin(&kernel.source())?;
         let (mut module, mut function) = (null_mut(), null_mut());
         // SAFETY: the image came from NVRTC, whole, and the pointers are to locals.
@@ -86,15 +93,11 @@ impl Kernels {
             if let Err(error) =
                 call!(cuModuleGetFunction(&mut function, module, c"kernel".as_ptr()))
             {
-                call!(cuModuleUnload(module))?;
+                call!(cleanup cuModuleUnload(module))?;
                 return Err(error);
             }
         }
-        if let Some((_, (evicted, _))) = self.loaded.push(kernel, (module, function)) {
-            current.synchronize()?;
-            // SAFETY: the module has left the cache, and its launches have finished.
-            unsafe { call!(cuModuleUnload(evicted)) }?;
-        }
+        self.loaded.put(kernel, (module, function));
         Ok(function)
     }
 

@@ -40,7 +40,7 @@ impl Launcher {
             call!(cuMemHostAlloc(&mut result, size_of::<Partial>(), CU_MEMHOSTALLOC_DEVICEMAP))?;
             if let Err(error) = call!(cuMemAlloc_v2(&mut scratch, SCRATCH_BYTES + size_of::<u32>()))
             {
-                call!(cuMemFreeHost(result))?;
+                call!(cleanup cuMemFreeHost(result))?;
                 return Err(error);
             }
             let finished = scratch + SCRATCH_BYTES as u64;

@@ -108,3 +108,36 @@ fn open_companions(folder: &Path, stem: &str) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ABSENT: Component = Component {
+        title: "cuAbsent",
+        stem: "gpuvec-absent",
+        companion: "gpuvec-absent-too",
+        conda_package: "libabsent",
+        pip_package: "nvidia-absent",
+        symbols: &[],
+        bound: || unreachable!("the library is never found"),
+        major: || unreachable!("the library is never found"),
+    };
+
+    fn complaint(newest_major: i32) -> String {
+        Search { folders: vec!["/".into()], newest_major }.load(&ABSENT).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_missing_library_is_named_with_how_to_get_it() {
+        let message = complaint(13);
+        assert!(message.contains("libgpuvec-absent.so.13 and libgpuvec-absent.so.12"));
+        assert!(message.contains("pip install 'nvidia-absent==13.*'"));
+    }
+
+    #[test]
+    fn a_library_newer_than_the_driver_is_not_sought() {
+        let message = complaint(12);
+        assert!(message.contains("pip install nvidia-absent-cu12") && !message.contains("13"));
+    }
+}

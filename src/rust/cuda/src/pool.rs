@@ -48,7 +48,7 @@ impl Pool {
     /// `address` came from `allocate`, and no later work uses it.
     pub unsafe fn release(&self, current: &Current, address: u64) -> Result<()> {
         // SAFETY: by the caller's promise.
-        unsafe { call!(cuMemFreeAsync(address, current.stream)) }
+        unsafe { call!(cleanup cuMemFreeAsync(address, current.stream)) }
     }
 
     pub fn cached(&self) -> Result<u64> {
@@ -70,7 +70,9 @@ impl Pool {
     fn attribute(&self, attribute: CUmemPool_attribute) -> Result<u64> {
         let mut value = 0u64;
         // SAFETY: both attributes asked for are 64-bit integers.
-        unsafe { call!(cuMemPoolGetAttribute(self.0, attribute, (&raw mut value).cast())) }?;
+        unsafe {
+            call!(cleanup cuMemPoolGetAttribute(self.0, attribute, (&raw mut value).cast()))
+        }?;
         Ok(value)
     }
 }

@@ -1,6 +1,6 @@
 //! Writes CUDA source: a pure function of a [`Kernel`], so it is tested without a GPU.
 
-use gpuvec_core::ops::Rule;
+use gpuvec_core::ops::{Rule, MAX_ARITY};
 use gpuvec_core::program::{result_type, Access, Action, Step};
 use gpuvec_core::reduce::Reduction;
 use gpuvec_core::DType;
@@ -156,6 +156,7 @@ fn expression(steps: &[Step], step: &Step) -> String {
             _ => format!("to_real<EXACT, {result}>(v{from})"),
         },
         Action::Apply { op, args } => {
+            const { assert!(MAX_ARITY == 2) };
             let (a, b) = (args[0], args[args.len() - 1]);
             let domain = c_type(steps[a].dtype);
             let mut value = format!("{result}({})", op.cuda);

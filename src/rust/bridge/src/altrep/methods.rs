@@ -9,7 +9,7 @@ use std::ptr::null;
 
 use extendr_ffi::*;
 
-use super::{detached, handle};
+use super::{detach, detached, handle};
 use crate::host::Element;
 use crate::r;
 use crate::signal::{flush_notices, or_raise};
@@ -26,15 +26,13 @@ pub unsafe extern "C" fn length(vector: SEXP) -> R_xlen_t {
 
 /// R duplicates before it dispatches `[<-` or sets an attribute, so this must not download.
 pub unsafe extern "C" fn duplicate(vector: SEXP, _deep: Rboolean) -> SEXP {
-    // SAFETY: see the module's note. `TRUE` is a constant of R's, and needs no protection.
+    // SAFETY: see the module's note.
     unsafe {
-        match detached(vector) {
-            Some(values) => Rf_duplicate(values),
-            None => {
-                let class = R_altrep_class_t { ptr: ALTREP_CLASS(vector) };
-                R_new_altrep(class, R_altrep_data1(vector), r::Rf_ScalarLogical(1))
-            }
-        }
+        let values = detached(vector).map_or(r::Rf_ScalarLogical(1), |values| Rf_duplicate(values));
+        let class = R_altrep_class_t { ptr: ALTREP_CLASS(vector) };
+        let copy = R_new_altrep(class, R_altrep_data1(vector), Rf_protect(values));
+        Rf_unprotect(1);
+        copy
     }
 }
 
@@ -53,14 +51,7 @@ pub unsafe extern "C" fn dataptr(vector: SEXP, writable: Rboolean) -> *mut c_voi
             None if writable == Rboolean::FALSE || R_altrep_data2(vector) == r::nil() => {
                 or_raise(|| handle(vector)?.make_host_copy())
             }
-            None => or_raise(|| {
-                let handle = handle(vector)?;
-                let own = handle.download()?;
-                R_set_altrep_data2(vector, r::raw(&own));
-                // A read-only pointer into the shared host copy may still be in use.
-                R_set_altrep_data1(vector, handle.host_copy().unwrap_or(r::nil()));
-                Ok(r::raw(&own))
-            }),
+            None => or_raise(|| detach(vector)),
         };
         DATAPTR_RO(values).cast_mut()
     }
@@ -100,7 +91,7 @@ pub unsafe extern "C" fn region<T: Element>(
                 return Ok(0);
             }
             let out = std::slice::from_raw_parts_mut(out, count as usize);
-            handle.read_ahead(start as usize, out, || handle.count_fallback())?;
+            handle.read_ahead(start as usize, out)?;
             Ok(count)
         })
     }

@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | sealed: made by gpuvec, and R never writes to it | the handle | `NULL` |
 //! | duplicate: made by R, which may write to it | the handle | `TRUE` |
-//! | detached: a duplicate that R has taken a writable pointer to | see `dataptr` | the values |
+//! | detached: a duplicate that R has taken a writable pointer to | see [`detach`] | the values |
 
 mod methods;
 mod saving;
@@ -86,20 +86,63 @@ pub fn learn_wrappers(samples: &List) {
 /// The handle of a gpuvec, under any wrappers. `None` for anything else, whatever its class
 /// attribute claims, and for a detached duplicate: those are host data.
 pub fn handle_of(object: &Robj) -> Result<Option<Handle<'_>>> {
+    // SAFETY: `object` keeps the vector alive, and the handle protects its own pointer.
+    unsafe {
+        let vector = unwrap(object).filter(|vector| detached(*vector).is_none());
+        vector.map(|vector| handle(vector).map(Handle::protected)).transpose()
+    }
+}
+
+/// The vector of one of our classes that `object` is or wraps.
+fn unwrap(object: &Robj) -> Option<SEXP> {
     let mut vector = r::raw(object);
     // SAFETY: `object` keeps all that it wraps alive, and only ALTREPs are asked for their parts.
     unsafe {
-        let Some(slot) = slot(TYPEOF(vector)) else { return Ok(None) };
+        let slot = slot(TYPEOF(vector))?;
         while ALTREP(vector) != 0 && ALTREP_CLASS(vector) == WRAPPERS[slot].get() {
             vector = R_altrep_data1(vector);
         }
-        if ALTREP(vector) == 0
-            || ALTREP_CLASS(vector) != CLASSES[slot].get()
-            || detached(vector).is_some()
-        {
-            return Ok(None);
-        }
-        handle(vector).map(Some)
+        (ALTREP(vector) != 0 && ALTREP_CLASS(vector) == CLASSES[slot].get()).then_some(vector)
+    }
+}
+
+/// The type that host data has on a device. R detaches a float even to read it, so that stays a
+/// float until R has written something to it that a float cannot hold.
+pub fn host_dtype(object: &Robj) -> Result<DType> {
+    // SAFETY: `object` keeps the vector alive; the values of a float are a plain vector of doubles.
+    let values = unsafe {
+        let was_float = |vector: &SEXP| CDR(R_altrep_data1(*vector)) != r::nil();
+        let vector = unwrap(object).filter(|vector| detached(*vector).is_some()).filter(was_float);
+        vector.map(|vector| Robj::from_sexp(R_altrep_data2(vector)))
+    };
+    let is_float = |value: &f64| value.is_nan() || DType::Float.narrow(*value) == *value;
+    match values.as_ref().and_then(Robj::as_real_slice) {
+        Some(values) if values.iter().all(is_float) => Ok(DType::Float),
+        _ => Ok(host::describe(object)?.0),
+    }
+}
+
+/// Gives a duplicate values of its own. `data1` becomes a pair: the shared host copy, since a
+/// read-only pointer into that may still be in use; and a list that is empty unless it was a float.
+///
+/// # Safety
+/// `vector` is a live duplicate that is not detached yet.
+unsafe fn detach(vector: SEXP) -> Result<SEXP> {
+    // SAFETY: by the caller's promise; each new object is protected before the next is made.
+    unsafe {
+        let handle = handle(vector)?;
+        let own = handle.download()?;
+        let (shared, float) =
+            (handle.host_copy().unwrap_or(r::nil()), handle.dtype() == DType::Float);
+        let record = r::protect(|| {
+            let mark = Rf_protect(if float { Rf_cons(r::nil(), r::nil()) } else { r::nil() });
+            let record = Rf_cons(shared, mark);
+            Rf_unprotect(1);
+            record
+        })?;
+        R_set_altrep_data2(vector, r::raw(&own));
+        R_set_altrep_data1(vector, r::raw(&record));
+        Ok(r::raw(&own))
     }
 }
 
@@ -139,7 +182,7 @@ pub fn wrap(array: Array, attributes: &Robj) -> Result<Robj> {
 }
 
 /// The same array under other attributes.
-pub fn alias(handle: Handle, attributes: &Robj) -> Result<Robj> {
+pub fn alias(handle: &Handle, attributes: &Robj) -> Result<Robj> {
     let object = over(handle.pointer(), handle.dtype())?;
     attributes::finish(&object, handle.dtype(), attributes)?;
     Ok(object)
@@ -152,6 +195,6 @@ pub fn array_of(
 ) -> Result<Array> {
     match handle_of(object)? {
         Some(handle) => handle.array(device),
-        None => Ok(host::upload(device()?, object, None)?),
+        None => Ok(host::upload(device()?, object, host_dtype(object)?)?),
     }
 }

@@ -1,12 +1,10 @@
 //! What `serialize()` stores for a gpuvec. `docs/architecture.md` specifies the format.
 
-use std::ptr::null_mut;
-
 use extendr_api::{list, List, Rinternals, Robj};
 use extendr_ffi::{ALTREP, MARK_NOT_MUTABLE, SEXP};
 use gpuvec_core::{DType, Error};
 
-use super::{detached, handle, over};
+use super::{detached, handle, host_dtype, over};
 use crate::handle::{new_pointer, Place};
 use crate::signal::{or_raise, Result};
 use crate::{host, r};
@@ -16,14 +14,16 @@ const FORMAT: i32 = 1;
 pub unsafe extern "C" fn serialized_state(vector: SEXP) -> SEXP {
     // SAFETY: R passes a live vector of one of our classes, and protects the result at once.
     unsafe {
-        if detached(vector).is_some() {
-            // Null asks R to store it as the plain vector that it is.
-            return null_mut();
-        }
         or_raise(|| {
-            let handle = handle(vector)?;
-            let values = if handle.is_freed() { ().into() } else { handle.download()? };
-            let state = list!(FORMAT, handle.dtype().name(), handle.len() as f64, values);
+            let (dtype, len, values) = if let Some(values) = detached(vector) {
+                let values = Robj::from_sexp(values);
+                (host_dtype(&Robj::from_sexp(vector))?, host::describe(&values)?.1, values)
+            } else {
+                let handle = handle(vector)?;
+                let values = if handle.is_freed() { ().into() } else { handle.download()? };
+                (handle.dtype(), handle.len(), values)
+            };
+            let state = list!(FORMAT, dtype.name(), len as f64, values);
             Ok(r::raw(&state.into()))
         })
     }

@@ -78,7 +78,9 @@ fn op_binary_bare(name: &str, x: Robj, y: Robj, x_attributes: Robj, y_attributes
 
 fn binary(name: &str, x: &Robj, y: &Robj, attributes: &Robj) -> Result<Robj> {
     let device = shared_device([x, y])?;
-    wrap(Array::apply(name, vec![operand(x, device)?, operand(y, device)?])?, attributes)
+    let first = operand(x, device)?;
+    let second = if r::raw(x) == r::raw(y) { first.clone() } else { operand(y, device)? };
+    wrap(Array::apply(name, vec![first, second])?, attributes)
 }
 
 /// The rows of the table of elementwise operations, as columns.

@@ -69,6 +69,7 @@ fn memory_report() -> Robj {
             outstanding = ledger.outstanding as f64,
             peak = ledger.peak as f64,
             cached = device.backend()?.cached() as f64,
+            spilled = ledger.spilled as f64,
             limit = device.limit() as f64,
             buffers = ledger.buffers as f64,
             gc_minor = ledger.minor_collections as f64,

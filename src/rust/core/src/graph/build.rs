@@ -2,7 +2,8 @@
 
 use super::walk::Walk;
 use super::{Array, Expression, Extent, Operand, State};
-use crate::ops::Op;
+use crate::memory::Remedy;
+use crate::ops::{Op, MAX_ARITY};
 use crate::{DType, Device, Error, Result};
 
 pub const MAX_OPERATIONS: usize = 48;
@@ -10,7 +11,7 @@ pub const MAX_INPUTS: usize = 12;
 
 /// An expression may always read this many inputs, whatever their size.
 const FREE_INPUTS: usize = 3;
-/// With more, it may pin at most the memory limit divided by this.
+/// With more, it may pin at most the room on the device divided by this.
 const PINNED_SHARE: u64 = 4;
 
 impl Array {
@@ -54,13 +55,16 @@ impl Array {
         domain: DType,
         operands: Vec<Operand>,
     ) -> Result<Array> {
+        // A forked child hears of it here, rather than when it returns the result.
+        device.backend()?;
         let dtype = op.map_or(domain, |op| op.rule.result(domain));
         if len == 0 {
             return Ok(Array::from_buffer(device.allocate(0)?, dtype));
         }
+        assert!(operands.len() <= MAX_ARITY);
         let mut extent = Extent { operations: 1, ..Extent::default() };
         for operand in arrays(&operands) {
-            if operand.len() < len {
+            if operand.len() < len && operand.is_pending() {
                 operand.evaluate()?;
             }
             let below = operand.extent();
@@ -73,14 +77,13 @@ impl Array {
         if !extent.fits(device) {
             array.shrink_to_fit()?;
         }
-        device.pending.add(&array);
         Ok(array)
     }
 
     fn extent(&self) -> Extent {
         match &*self.0.state.lock() {
             State::Pending(expression) => expression.extent,
-            State::Stored(buffer) => Extent { operations: 0, inputs: 1, pinned: buffer.bytes() },
+            _ => Extent { operations: 0, inputs: 1, pinned: self.bytes() },
         }
     }
 
@@ -89,37 +92,37 @@ impl Array {
         loop {
             let walk = Walk::new(self);
             let extent = walk.extent(walk.root());
-            if extent.fits(self.device()) {
-                if let State::Pending(expression) = &mut *self.0.state.lock() {
-                    expression.extent = extent;
-                }
+            if let State::Pending(expression) = &mut *self.0.state.lock() {
+                expression.extent = extent;
+            }
+            let device = self.device();
+            if extent.fits(device) {
                 return Ok(());
             }
-            let part = best_cut(&walk);
+            let part = walk.best_cut();
             drop(walk);
-            part.evaluate()?;
+            if !extent.fits_kernel() {
+                part.evaluate()?;
+                continue;
+            }
+            // The inputs may be live anyway, so unpinning them is not worth a spill or an error.
+            match device.without(Remedy::Spilling, || part.evaluate()) {
+                Err(Error::OutOfMemory { .. }) => return Ok(()),
+                outcome => drop(outcome?),
+            }
         }
     }
 }
 
 impl Extent {
-    fn fits(&self, device: &Device) -> bool {
-        self.operations <= MAX_OPERATIONS
-            && self.inputs <= MAX_INPUTS
-            && (self.inputs <= FREE_INPUTS || self.pinned as u64 <= device.limit() / PINNED_SHARE)
+    fn fits_kernel(&self) -> bool {
+        self.operations <= MAX_OPERATIONS && self.inputs <= MAX_INPUTS
     }
-}
 
-/// The part of an oversized expression to evaluate: the largest, but by preference a large one
-/// that is read twice. In `x <- x + h * sin(x)` that is an earlier `x`; a cut at `sin(x)` would
-/// leave all of `x` to be computed again.
-fn best_cut(walk: &Walk) -> Array {
-    let best = (0..walk.root()).max_by_key(|&index| {
-        let operations = walk.extent(index).operations;
-        let shared = walk.entries[index].readers > 1 && operations >= MAX_OPERATIONS / 2;
-        (shared, operations)
-    });
-    walk.entries[best.expect("one operation always fits")].array.clone()
+    fn fits(&self, device: &Device) -> bool {
+        let pins_little = self.pinned as u64 <= device.room() / PINNED_SHARE;
+        self.fits_kernel() && (self.inputs <= FREE_INPUTS || pins_little)
+    }
 }
 
 fn arrays(operands: &[Operand]) -> impl Iterator<Item = &Array> {

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 use std::sync::Arc;
 
 use super::plan::plan;
+use super::spill::Pins;
 use super::walk::{Source, Walk};
 use super::{Array, State};
 use crate::program::Program;
@@ -14,54 +15,94 @@ use crate::{stats, Buffer, Error, Result};
 const RECOMPUTE_COST: u32 = 16;
 
 impl Array {
-    /// Gives the array its buffer, without waiting for the device. May call the collector.
+    /// Gives the array its buffer, which stays on the device while the result is held. May call
+    /// the collector; waits for the device only to spill or restore.
     pub fn evaluate(&self) -> Result<Arc<Buffer>> {
-        if let Some(buffer) = self.stored() {
-            return Ok(buffer);
+        let pins = Pins::new([self]);
+        if self.is_pending() {
+            self.store_reread_nodes()?;
+            self.store()?;
         }
-        self.store_reread_nodes()?;
-        self.store()
+        pins.restore()?;
+        Ok(self.stored().expect("a pinned array stays on the device"))
     }
 
-    /// The program for one pass over all the values. May call the collector.
+    /// The program for one pass over all the values.
     pub(crate) fn program_for_pass(&self) -> Result<Program> {
         self.store_reread_nodes()?;
-        let walk = Walk::new(self);
+        let walk = self.resident_walk()?;
         mark_computed(&walk);
         Ok(plan(&walk))
     }
 
-    /// The program for the array as it stands. Allocates no buffer.
-    pub(crate) fn program(&self) -> Program {
-        plan(&Walk::new(self))
+    /// The program for reading some of the values.
+    pub(crate) fn program(&self) -> Result<Program> {
+        Ok(plan(&self.resident_walk()?))
     }
 
-    fn store(&self) -> Result<Arc<Buffer>> {
-        if let Some(buffer) = self.stored() {
-            return Ok(buffer);
+    /// A walk with all its inputs on the device, where it holds them.
+    fn resident_walk(&self) -> Result<Walk> {
+        let walk = Walk::new(self);
+        if walk.is_resident() {
+            walk.entries.iter().for_each(|entry| entry.array.touch());
+            return Ok(walk);
         }
-        let device = self.device();
-        let out = device.allocate(self.bytes());
-        // Making room can evaluate this very array, in the place of an input.
-        if let Some(buffer) = self.stored() {
-            return match out {
-                Ok(_) | Err(Error::OutOfMemory { .. }) => Ok(buffer),
-                Err(error) => Err(error),
-            };
-        }
-        let out = Arc::new(out?);
-        device.with_room(|| self.store_in(&out))?;
-        Ok(out)
+        drop(walk);
+        self.split_to_fit(0)?;
+        let pins = Pins::below(self);
+        pins.restore()?;
+        Ok(Walk::new(self))
     }
 
-    /// Computes the array into `out`, and lets go of its operands.
+    /// Evaluates parts of the expression until its inputs fit on the device beside `extra` bytes.
+    /// Two inputs are as few as a part can leave.
+    fn split_to_fit(&self, extra: usize) -> Result<()> {
+        loop {
+            let walk = Walk::new(self);
+            let extent = walk.extent(walk.root());
+            if extent.inputs <= 2 || (extent.pinned + extra) as u64 <= self.device().room() {
+                return Ok(());
+            }
+            let part = walk.best_cut();
+            drop(walk);
+            part.store()?;
+        }
+    }
+
+    fn store(&self) -> Result<()> {
+        let _pin = Pins::new([self]);
+        match self.compute() {
+            // Making room can evaluate this very array, in the place of an input.
+            Err(Error::OutOfMemory { .. }) if !self.is_pending() => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    fn compute(&self) -> Result<()> {
+        self.split_to_fit(self.bytes())?;
+        if !self.is_pending() {
+            return Ok(());
+        }
+        let (device, pins) = (self.device(), Pins::below(self));
+        pins.restore()?;
+        let Some(out) = device.allocate_while(self.bytes(), || self.is_pending())? else {
+            return Ok(());
+        };
+        let out = Arc::new(out);
+        device.with_room(|| {
+            pins.restore()?;
+            self.store_in(&out)
+        })
+    }
+
+    /// Computes the array into `out`, and lets go of its operands. Its inputs are on the device.
     pub(super) fn store_in(&self, out: &Arc<Buffer>) -> Result<()> {
         let walk = Walk::new(self);
         self.device().backend()?.map(&plan(&walk), out)?;
         stats::LAUNCHES.add(1);
         mark_computed(&walk);
-        let before = std::mem::replace(&mut *self.0.state.lock(), State::Stored(out.clone()));
-        drop(before);
+        self.set_state(State::Stored(out.clone()));
+        self.touch();
         Ok(())
     }
 
@@ -73,7 +114,7 @@ impl Array {
         needed[walk.root()] = true;
         let mut chosen = Vec::new();
         for (index, entry) in walk.entries.iter().enumerate().rev() {
-            if !needed[index] || matches!(entry.source, Source::Stored(_)) {
+            if !needed[index] || !matches!(entry.source, Source::Pending { .. }) {
                 continue;
             }
             if entry.array.0.computed.load(Ordering::Relaxed) && walk.cost(index) > RECOMPUTE_COST {
@@ -84,9 +125,13 @@ impl Array {
         }
         drop(walk);
         while let Some(array) = chosen.pop() {
+            // The buffer only saves time, so it is not worth the last of the device.
+            let device = self.device();
+            if device.ledger().outstanding + array.bytes() as u64 > device.room() / 4 * 3 {
+                continue;
+            }
             match array.store() {
-                // The buffer only saves time, so the work goes on without it.
-                Ok(_) | Err(Error::OutOfMemory { .. }) => {}
+                Ok(()) | Err(Error::OutOfMemory { .. }) => {}
                 Err(error) => return Err(error),
             }
         }

@@ -1,4 +1,5 @@
-//! Arrays as nodes of an expression graph. A node is either stored in a buffer or pending.
+//! Arrays as nodes of an expression graph. A node is stored in a buffer, spilled to the
+//! host, or pending.
 //!
 //! Two invariants hold for every pending node, and `build` keeps them:
 //! - the pending nodes below it have its length, so recycling happens only at stored inputs;
@@ -6,18 +7,21 @@
 
 mod build;
 mod evaluate;
-mod pending;
 mod plan;
+mod registry;
+mod release;
+mod spill;
 mod walk;
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 pub use build::{MAX_INPUTS, MAX_OPERATIONS};
-pub(crate) use pending::PendingList;
+pub(crate) use registry::Registry;
 
+use crate::memory::Spilled;
 use crate::ops::Op;
 use crate::{Buffer, DType, Device};
 
@@ -33,12 +37,23 @@ struct Node {
     state: Mutex<State>,
     /// Whether some kernel has computed all of this node without storing it.
     computed: AtomicBool,
+    /// How many operations in progress need this node to stay on the device.
+    pins: AtomicUsize,
+    last_use: AtomicU64,
 }
 
 #[derive(Clone)]
 enum State {
     Stored(Arc<Buffer>),
+    Spilled(Arc<Spilled>),
     Pending(Expression),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Residence {
+    Stored,
+    Spilled,
+    Pending,
 }
 
 #[derive(Clone)]
@@ -47,7 +62,8 @@ struct Expression {
     op: Option<&'static Op>,
     domain: DType,
     operands: Vec<Operand>,
-    /// An upper bound: shared and since-evaluated nodes make the true extent smaller.
+    /// An estimate. Shared nodes are counted twice, and evaluating a node below trades operations
+    /// for one input, so the true operations and inputs together are never more.
     extent: Extent,
 }
 
@@ -69,13 +85,23 @@ struct Extent {
 
 impl Array {
     fn new(device: &'static Device, dtype: DType, len: usize, state: State) -> Self {
-        Self(Arc::new(Node {
+        let array = Self(Arc::new(Node {
             device,
             dtype,
             len,
             state: Mutex::new(state),
             computed: AtomicBool::new(false),
-        }))
+            pins: AtomicUsize::new(0),
+            last_use: AtomicU64::new(device.arrays.tick()),
+        }));
+        device.arrays.add(&array);
+        array
+    }
+
+    fn set_state(&self, state: State) {
+        let before = std::mem::replace(&mut *self.0.state.lock(), state);
+        // After the lock is released, since this can drop a whole graph.
+        drop(before);
     }
 
     pub(crate) fn from_buffer(buffer: Buffer, dtype: DType) -> Self {
@@ -103,12 +129,23 @@ impl Array {
         self.len() * self.dtype().size()
     }
 
-    /// The buffer, unless the array is pending.
-    pub fn stored(&self) -> Option<Arc<Buffer>> {
+    pub fn residence(&self) -> Residence {
+        match *self.0.state.lock() {
+            State::Stored(_) => Residence::Stored,
+            State::Spilled(_) => Residence::Spilled,
+            State::Pending(_) => Residence::Pending,
+        }
+    }
+
+    pub(crate) fn stored(&self) -> Option<Arc<Buffer>> {
         match &*self.0.state.lock() {
             State::Stored(buffer) => Some(buffer.clone()),
-            State::Pending(_) => None,
+            _ => None,
         }
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.residence() == Residence::Pending
     }
 
     pub(crate) fn is(&self, other: &Array) -> bool {

@@ -16,6 +16,7 @@ pub(super) fn plan(walk: &Walk) -> Program {
         let (dtype, len) = (entry.array.dtype(), entry.array.len());
         let step = match &entry.source {
             Source::Stored(buffer) => program.load(Input { buffer: buffer.clone(), len }, dtype),
+            Source::Spilled => unreachable!("inputs are restored before planning"),
             Source::Pending { op, domain, args } => {
                 let args = args.iter().map(|arg| match *arg {
                     Arg::Entry(index) => program.convert(step_of_entry[index], *domain),

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{Array, Extent, Operand, State, MAX_INPUTS, MAX_OPERATIONS};
-use crate::ops::Op;
+use crate::ops::{Op, MAX_ARITY};
 use crate::{Buffer, DType};
 
-/// One bit per entry. The largest walk is a new node over two operands that are each at the caps.
+/// One bit per entry. The largest walk is a new node whose operands are each at the caps.
 type EntrySet = u128;
-const _: () = assert!(2 * (MAX_OPERATIONS + MAX_INPUTS) < EntrySet::BITS as usize);
+const _: () = assert!(MAX_ARITY * (MAX_OPERATIONS + MAX_INPUTS) < EntrySet::BITS as usize);
 
 /// What reading one more input costs, in the units of [`Op::cost`].
 const INPUT_COST: u32 = 4;
@@ -28,6 +28,7 @@ pub(super) struct Entry {
 
 pub(super) enum Source {
     Stored(Arc<Buffer>),
+    Spilled,
     Pending { op: Option<&'static Op>, domain: DType, args: Vec<Arg> },
 }
 
@@ -41,8 +42,8 @@ impl Entry {
     /// The entries that this one reads directly.
     pub fn operands(&self) -> impl Iterator<Item = usize> + '_ {
         let args = match &self.source {
-            Source::Stored(_) => &[][..],
-            Source::Pending { args, .. } => args,
+            Source::Pending { args, .. } => &args[..],
+            _ => &[],
         };
         args.iter().filter_map(|arg| match arg {
             Arg::Entry(index) => Some(*index),
@@ -67,6 +68,7 @@ impl Walk {
         let mut below = 0;
         let source = match state {
             State::Stored(buffer) => Source::Stored(buffer),
+            State::Spilled(_) => Source::Spilled,
             State::Pending(expression) => {
                 let args = expression.operands.iter().map(|operand| match operand {
                     Operand::Scalar(value, _) => Arg::Scalar(*value),
@@ -91,32 +93,48 @@ impl Walk {
         self.entries.len() - 1
     }
 
-    /// The sources of an entry and of everything below it.
-    fn sources(&self, index: usize) -> impl Iterator<Item = &Source> {
+    pub fn is_resident(&self) -> bool {
+        !self.entries.iter().any(|entry| matches!(entry.source, Source::Spilled))
+    }
+
+    /// An entry and everything below it.
+    fn members(&self, index: usize) -> impl Iterator<Item = &Entry> {
         let below = self.entries[index].below;
-        let members = (0..=index).filter(move |member| below >> member & 1 == 1);
-        members.map(|member| &self.entries[member].source)
+        (0..=index)
+            .filter(move |member| below >> member & 1 == 1)
+            .map(|member| &self.entries[member])
     }
 
     pub fn extent(&self, index: usize) -> Extent {
         let mut extent = Extent::default();
-        for source in self.sources(index) {
-            match source {
-                Source::Pending { .. } => extent.operations += 1,
-                Source::Stored(buffer) => {
-                    extent.inputs += 1;
-                    extent.pinned += buffer.bytes();
-                }
+        for entry in self.members(index) {
+            if let Source::Pending { .. } = entry.source {
+                extent.operations += 1;
+            } else {
+                extent.inputs += 1;
+                extent.pinned += entry.array.bytes();
             }
         }
         extent
     }
 
+    /// The part of an oversized expression to evaluate: the largest, but by preference a large one
+    /// that is read twice. In `x <- x + h * sin(x)` that is an earlier `x`; a cut at `sin(x)` would
+    /// leave all of `x` to be computed again.
+    pub fn best_cut(&self) -> Array {
+        let best = (0..self.root()).max_by_key(|&index| {
+            let operations = self.extent(index).operations;
+            let shared = self.entries[index].readers > 1 && operations >= MAX_OPERATIONS / 2;
+            (shared, operations)
+        });
+        self.entries[best.expect("one operation always fits")].array.clone()
+    }
+
     /// The work of computing one element of an entry.
     pub fn cost(&self, index: usize) -> u32 {
-        let costs = self.sources(index).map(|source| match source {
-            Source::Stored(_) => INPUT_COST,
+        let costs = self.members(index).map(|entry| match entry.source {
             Source::Pending { op, .. } => op.map_or(1, |op| op.cost),
+            _ => INPUT_COST,
         });
         costs.sum()
     }

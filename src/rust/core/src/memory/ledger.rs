@@ -7,6 +7,8 @@ pub struct Ledger {
     /// Bytes in buffers that have not been dropped: live data and uncollected garbage.
     pub outstanding: u64,
     pub peak: u64,
+    /// Bytes moved to the host, which are not outstanding.
+    pub spilled: u64,
     pub buffers: u64,
     pub minor_collections: u64,
     pub full_collections: u64,

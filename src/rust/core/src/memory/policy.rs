@@ -64,6 +64,8 @@ pub struct Policy {
     live: u64,
     /// The fewest bytes outstanding since the last collection of any depth.
     survivors: u64,
+    /// Bytes allocated since the last full collection.
+    churn: u64,
     minor: Pace,
     full: Pace,
 }
@@ -72,7 +74,15 @@ impl Policy {
     /// The two budgets make 5%. They are separate so that minor collections cannot starve full ones.
     pub fn new(bound: u64) -> Self {
         let (minor, full) = (Pace::new(0.04, 0.001), Pace::new(0.01, 0.03));
-        Self { bound, live: 0, survivors: 0, minor, full }
+        Self { bound, live: 0, survivors: 0, churn: 0, minor, full }
+    }
+
+    pub fn set_bound(&mut self, bound: u64) {
+        self.bound = bound;
+    }
+
+    pub fn count_allocation(&mut self, bytes: u64) {
+        self.churn = self.churn.saturating_add(bytes);
     }
 
     /// The collection to run, if any, before allocating `request` more bytes.
@@ -81,9 +91,11 @@ impl Policy {
         self.survivors = self.survivors.min(outstanding);
         let (fresh, aged) = (outstanding - self.survivors, self.survivors - self.live);
         let half = self.bound / 2;
+        // What was live may have been dropped since. That matters once it is much of the device.
+        let stale = if self.live > half / 2 { self.churn } else { 0 };
         if fresh + aged + request.min(half) > self.bound {
             Some((if aged > half { Depth::Full } else { Depth::Minor }, Reason::Forced))
-        } else if self.full.is_due(aged, self.live, now) {
+        } else if self.full.is_due(aged.max(stale), self.live, now) {
             Some((Depth::Full, Reason::Early))
         } else if self.minor.is_due(fresh, self.survivors, now) {
             Some((Depth::Minor, Reason::Early))
@@ -100,7 +112,7 @@ impl Policy {
             }
             Depth::Full => {
                 self.full.record(outcome, outcome.before.saturating_sub(self.live));
-                self.live = outcome.after;
+                (self.live, self.churn) = (outcome.after, 0);
             }
         }
         self.survivors = outcome.after;
@@ -202,6 +214,23 @@ mod tests {
     #[test]
     fn a_growing_live_set_forces_few_collections() {
         assert_eq!(simulate(75, [0.001, 0.03], true).forced, 1);
+    }
+
+    #[test]
+    fn a_large_live_set_is_looked_at_again() {
+        let mut policy = Policy::new(40 * GB);
+        let held = 30 * GB;
+        policy.record(&Outcome {
+            depth: Depth::Full,
+            before: held,
+            after: held,
+            seconds: 0.03,
+            ended: 0.0,
+        });
+        assert_eq!(policy.advise(held, GB, 100.0), None);
+        policy.count_allocation(2 * held);
+        assert_eq!(policy.advise(held, GB, 1.0), None);
+        assert_eq!(policy.advise(held, GB, 100.0), Some((Depth::Full, Reason::Early)));
     }
 
     #[test]

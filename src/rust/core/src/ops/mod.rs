@@ -11,6 +11,9 @@ pub use table::TABLE;
 
 use crate::{DType, Error, Result};
 
+/// The graph's walks and the CUDA renderer are sized for this many operands, and assert it.
+pub const MAX_ARITY: usize = 2;
+
 /// Decides the type that operands are converted to, and the type of the result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Rule {

@@ -1,0 +1,39 @@
+//! Lists a device's arrays, so that memory pressure can find some to evaluate or to spill.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::{Array, Node};
+
+#[derive(Default)]
+pub(crate) struct Registry {
+    nodes: Mutex<Vec<Weak<Node>>>,
+    clock: AtomicU64,
+}
+
+impl Registry {
+    pub(super) fn add(&self, array: &Array) {
+        let mut nodes = self.nodes.lock();
+        if nodes.len() == nodes.capacity() {
+            nodes.retain(|node| node.strong_count() > 0);
+            // Room for as many again keeps the pruning at constant cost per node.
+            let kept = nodes.len();
+            nodes.shrink_to(2 * kept + 1024);
+            nodes.reserve(kept + 1024);
+        }
+        nodes.push(Arc::downgrade(&array.0));
+    }
+
+    /// Holds only the array in hand, so the others keep their reference counts.
+    pub(super) fn newest_first(&self) -> impl Iterator<Item = Array> {
+        let nodes = self.nodes.lock().clone();
+        nodes.into_iter().rev().filter_map(|node| node.upgrade().map(Array))
+    }
+
+    /// A number that is greater at each call.
+    pub(super) fn tick(&self) -> u64 {
+        self.clock.fetch_add(1, Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,130 @@
+//! Moves the least recently used arrays to host memory, and brings them back.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
+
+use super::walk::Walk;
+use super::{Array, Node, State};
+use crate::memory::host::HostMemory;
+use crate::memory::Spilled;
+use crate::{stats, Buffer, Device, Error, Result};
+
+/// Keeps arrays from being spilled while they are about to be used. It holds them weakly, so that
+/// an input can still be seen to belong to one expression alone.
+pub(super) struct Pins(Vec<Weak<Node>>);
+
+impl Pins {
+    pub fn new<'a>(arrays: impl IntoIterator<Item = &'a Array>) -> Self {
+        let pin = |array: &Array| {
+            array.0.pins.fetch_add(1, Ordering::Relaxed);
+            array.touch();
+            Arc::downgrade(&array.0)
+        };
+        Self(arrays.into_iter().map(pin).collect())
+    }
+
+    /// Pins an expression and all below it.
+    pub fn below(array: &Array) -> Self {
+        Self::new(Walk::new(array).entries.iter().map(|entry| &entry.array))
+    }
+
+    /// Brings back those of the arrays that are on the host.
+    pub fn restore(&self) -> Result<()> {
+        // Making room for one can evaluate another by way of the host, so look again after each.
+        let arrays = || self.0.iter().filter_map(Weak::upgrade).map(Array);
+        while let Some(array) = arrays().find(|array| array.spilled().is_some()) {
+            array.restore()?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Pins {
+    fn drop(&mut self) {
+        for node in self.0.iter().filter_map(Weak::upgrade) {
+            node.pins.fetch_sub(1, Ordering::Relaxed);
+        }
+    }
+}
+
+impl Array {
+    pub(super) fn touch(&self) {
+        self.0.last_use.store(self.device().arrays.tick(), Ordering::Relaxed);
+    }
+
+    pub(crate) fn spilled(&self) -> Option<Arc<Spilled>> {
+        match &*self.0.state.lock() {
+            State::Spilled(values) => Some(values.clone()),
+            _ => None,
+        }
+    }
+
+    /// The buffer, if it is neither pinned nor held by a program or an operation in progress.
+    fn idle_buffer(&self) -> Option<Arc<Buffer>> {
+        let idle = |buffer: &Arc<Buffer>| buffer.bytes() > 0 && Arc::strong_count(buffer) == 2;
+        self.stored().filter(|buffer| idle(buffer) && self.0.pins.load(Ordering::Relaxed) == 0)
+    }
+
+    fn spill(&self, buffer: &Buffer) -> Result<()> {
+        let mut values = Spilled::new(self.device(), buffer.bytes())?;
+        self.device().backend()?.read(buffer, 0, values.bytes_mut())?;
+        stats::BYTES_TO_HOST.add(buffer.bytes());
+        self.set_state(State::Spilled(Arc::new(values)));
+        Ok(())
+    }
+
+    /// The caller has pinned the array.
+    fn restore(&self) -> Result<()> {
+        let Some(values) = self.spilled() else { return Ok(()) };
+        self.restore_in(self.device().allocate(self.bytes())?, &values)
+    }
+
+    fn restore_in(&self, buffer: Buffer, values: &Spilled) -> Result<()> {
+        self.device().backend()?.write(&buffer, 0, values.bytes())?;
+        stats::BYTES_TO_DEVICE.add(buffer.bytes());
+        self.set_state(State::Stored(Arc::new(buffer)));
+        Ok(())
+    }
+
+    /// Streams a pending array out, and brings it back into the room that its inputs leave.
+    pub(super) fn evaluate_through_host(&self) -> Result<()> {
+        let device = self.device();
+        if self.bytes() as u64 > HostMemory::read().spare() {
+            return Err(Error::Refused);
+        }
+        let mut values = Spilled::new(device, self.bytes())?;
+        device.backend()?.map_to_host(&self.program()?, 0, values.bytes_mut())?;
+        stats::LAUNCHES.add(1);
+        stats::BYTES_TO_HOST.add(self.bytes());
+        let values = Arc::new(values);
+        self.set_state(State::Spilled(values.clone()));
+        self.restore_in(device.try_allocate(self.bytes())?, &values)
+    }
+}
+
+impl Device {
+    /// Spills at least `needed` bytes, or nothing if that cannot be done within `allowance`. It
+    /// goes on for up to `extra` more, so that the next allocations need not climb this far.
+    pub(crate) fn spill(&self, needed: u64, extra: u64, allowance: u64) -> Result<()> {
+        let mut idle: Vec<Array> =
+            self.arrays.newest_first().filter(|array| array.idle_buffer().is_some()).collect();
+        idle.sort_by_key(|array| array.0.last_use.load(Ordering::Relaxed));
+
+        let mut total = 0;
+        idle.retain(|array| {
+            let after = total + array.bytes() as u64;
+            let chosen = after <= allowance && (total < needed || after <= needed + extra);
+            total = if chosen { after } else { total };
+            chosen
+        });
+        if total < needed {
+            return Ok(());
+        }
+        for array in idle {
+            if let Some(buffer) = array.idle_buffer() {
+                array.spill(&buffer)?;
+            }
+        }
+        Ok(())
+    }
+}

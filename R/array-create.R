@@ -32,7 +32,8 @@ is_operand <- function(x) {
 }
 
 array_info <- function(x) {
-  native(.Call(wrap__array_info, x))
+  place <- native(.Call(wrap__array_place, x))
+  list(state = place[1L], device = place[2L])
 }
 
 frame_to_matrix <- function(frame) {

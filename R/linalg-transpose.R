@@ -15,7 +15,7 @@ t.gpuvec <- function(x) {
     dimnames <- if (!is.null(dimnames)) c(dimnames, list(NULL))
   }
   attributes[shape_names] <- list(rev(dim), rev(dimnames), NULL)
-  native(.Call(wrap__matrix_transpose, x, as.double(dim[1L]), as.double(dim[2L]), attributes))
+  native(.Call(wrap__matrix_transpose, x, as.double(dim), attributes))
 }
 
 check_extent <- function(extent) {

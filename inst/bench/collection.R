@@ -53,16 +53,16 @@ scenarios <- list(
   "800 MB a step, gpu_free()" = function() make_and_drop(by_hand = TRUE),
   "800 MB a step, collected" = function() make_and_drop(by_hand = FALSE),
   "2 MB a step" = function() churn(2e6, 1e5),
-  "20 MB a step" = function() churn(2e7, 1e5),
+  "20 MB a step" = function() churn(2e7, 2e5),
   "20 MB a step, 3 million strings" = function() {
     assign("strings", paste0("s", seq_len(3e6)), globalenv())
-    churn(2e7, 1e5)
+    churn(2e7, 2e5)
   },
   "20 MB a step, 90% of the limit live" = function() {
     x <- input(gpu_limit() / 100)
     assign("live", lapply(1:90, function(i) gpu_sync(x * as.double(i))), globalenv())
     gpu_free(x)
-    churn(2e7, 1e5)
+    churn(2e7, 2e5)
   },
   "0.1 MB a step, all kept" = function() {
     x <- input(1e5)

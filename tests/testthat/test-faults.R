@@ -47,7 +47,9 @@ test_that("a fault at any site is a classed error, and loses or leaks nothing", 
 # `cause` kills the device. Every later use must say so, and R must collect and exit quietly.
 expect_fatal <- function(cause) {
   result <- in_new_process(data = list(cause = cause), {
-    x <<- as_gpu(c(1, 2, 3))
+    x <- as_gpu(c(1, 2, 3))
+    # It is still live when R exits.
+    assign("kept", x, globalenv())
     garbage <- gpu_eval(x * 2)
     sum(x)
     eval(cause)
@@ -80,10 +82,11 @@ test_that("an illegal address in someone else's kernel is such an error", {
 test_that("Ctrl-C stops a long reduction before it ends, and leaves everything usable", {
   result <- in_new_process({
     x <- as_gpu(rep(2, 1e7))
-    slow <- Reduce(function(value, i) trigamma(value), 1:40, x)
+    step <- function(value, i) trigamma(value) + 1
+    slow <- Reduce(step, 1:20, x)
     if (gpu_device() != "cpu") {
       # A GPU needs a queue of work ahead of the sum to be slow.
-      sum(Reduce(function(value, i) trigamma(value), 1:40, as_gpu(2)))
+      sum(Reduce(step, 1:20, as_gpu(2)))
       square <- as_gpu(matrix(0.5, 8192, 8192))
       for (i in 1:120) gpu_free(square %*% square)
     }
@@ -93,7 +96,7 @@ test_that("Ctrl-C stops a long reduction before it ends, and leaves everything u
     list(outcome, gpu_stats()$launches - before, sum(x), slow[[1L]])
   })
   expect_identical(result$value[1:3], list("interrupted", 0, 2e7))
-  expect_equal(result$value[[4L]], Reduce(function(value, i) trigamma(value), 1:40, 2))
+  expect_equal(result$value[[4L]], Reduce(function(value, i) trigamma(value) + 1, 1:20, 2))
 })
 
 test_that("Ctrl-C stops a loop that spends its time collecting and spilling", {
@@ -147,7 +150,8 @@ test_that("a foreign pointer or a forged class is an error or host data", {
 })
 
 test_that("under gctorture, values are right and each buffer is freed once", {
-  result <- in_new_process(data = list(suite = normalizePath(test_path("fixtures", "small-suite.R"))), {
+  suite <- normalizePath(test_path("fixtures", "small-suite.R"))
+  result <- in_new_process(data = list(suite = suite), {
     compiler::enableJIT(0)
     source(suite)
     small_suite()

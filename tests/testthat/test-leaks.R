@@ -1,7 +1,8 @@
 # Runs one of the example scripts under a limit, and returns the variables that it leaves.
 run_example <- function(name, limit) {
   script <- system.file("examples", name, package = "gpuvec", mustWork = TRUE)
-  result <- in_new_process(GPUVEC_MEMORY_LIMIT = limit, data = list(script = script), attach = FALSE, {
+  data <- list(script = script)
+  result <- in_new_process(GPUVEC_MEMORY_LIMIT = limit, data = data, attach = FALSE, {
     options(gpuvec.spill = FALSE)
     left <- new.env()
     left$output <- capture.output(source(script, left))

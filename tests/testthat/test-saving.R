@@ -40,7 +40,8 @@ test_that("a workspace of stored, pending, spilled and freed arrays opens with o
     save.image(file)
   })
   for (visible in c(Sys.getenv("CUDA_VISIBLE_DEVICES", "0"), "-1")) {
-    result <- in_new_process(data = list(file = file), GPUVEC_DEVICE = "auto", CUDA_VISIBLE_DEVICES = visible, {
+    withr::local_envvar(CUDA_VISIBLE_DEVICES = visible)
+    result <- in_new_process(data = list(file = file), GPUVEC_DEVICE = "auto", {
       load(file)
       list(
         gpu_type(spilled), as_host(spilled + 1), as_host(stored), as_host(pending),

@@ -90,7 +90,11 @@ test_that("what cannot fit is an error, moves nothing for nothing, and loses not
   x <- block(1)
   y <- block(2)
   error <- expect_error(gpu_eval(x + y), "gpu_limit", class = "gpuvec_error_oom")
-  expect_named(error, c("message", "call", "device", "requested", "outstanding", "cached", "limit"))
+  expect_identical(
+    error[c("requested", "outstanding", "limit")],
+    list(requested = 8e6, outstanding = 16e6, limit = 2e7)
+  )
+  expect_identical(error$cached, gpu_memory()$cached)
   before <- gpu_memory()$gc_full
   expect_error(g(seq_len(1e7)), class = "gpuvec_error_oom")
   expect_identical(gpu_memory()[c("spilled", "gc_full")], list(spilled = 0, gc_full = before))

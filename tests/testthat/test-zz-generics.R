@@ -28,3 +28,12 @@ test_that("gpuvec and Matrix work in either order", {
     expect_identical(result$value[[3L]], c("gpuvec", "integer", "numeric"))
   }
 })
+
+test_that("an error in an argument keeps its class", {
+  calls <- alist(
+    var(g("a")), var(1, g("a")), sd(g("a")), drop(g("a")), crossprod(1, g("a")), tcrossprod(g("a"))
+  )
+  for (call in calls) {
+    expect_error(eval(call), "^`x` must be", class = "gpuvec_error_argument")
+  }
+})

@@ -1,12 +1,9 @@
 //! Sets the attributes of a new gpuvec, its class among them.
 
-use extendr_api::{List, Robj, Strings};
-use extendr_ffi::{
-    R_ClassSymbol, R_DimSymbol, Rf_getAttrib, Rf_setAttrib, Rf_xlength, MARK_NOT_MUTABLE, SEXP,
-    VECTOR_ELT,
-};
+use extendr_ffi::*;
 use gpuvec_core::{DType, Result};
 
+use crate::object::Object;
 use crate::r;
 
 /// By type, then for a vector, a matrix and any other array.
@@ -23,17 +20,18 @@ fn class_names(dtype: DType, shape: usize) -> Vec<&'static str> {
     [&["gpuvec"], shapes[shape], mode].concat()
 }
 
-pub fn initialize() {
+pub fn initialize() -> Result<()> {
     for dtype in DType::ALL {
         for (shape, class) in CLASSES[dtype as usize].iter().enumerate() {
-            class.set(r::raw(&Strings::from_values(class_names(dtype, shape)).into()));
+            class.set(Object::strings(&class_names(dtype, shape))?.raw());
         }
     }
+    Ok(())
 }
 
 /// Whether `attributes`, as R's `attributes()` gives them, leave nothing for a result to inherit.
-pub fn are_bare(attributes: &Robj) -> bool {
-    let list = r::raw(attributes);
+pub fn are_bare(attributes: &Object) -> bool {
+    let list = attributes.raw();
     // SAFETY: anything but `NULL` is a list, and its length is checked before it is read.
     list == r::nil()
         || unsafe {
@@ -44,41 +42,37 @@ pub fn are_bare(attributes: &Robj) -> bool {
 
 /// Gives a new object `attributes`, a named list or `NULL`, and seals it. A `class` among them is
 /// the user's own, and goes before `"gpuvec"`.
-pub fn finish(object: &Robj, dtype: DType, attributes: &Robj) -> Result<()> {
-    let object = r::raw(object);
-    let set = |name: SEXP, value: SEXP| {
-        // SAFETY: all three are live, and R's objections to the value are held back.
-        r::protect(|| unsafe { Rf_setAttrib(object, name, value) }).map(drop)
-    };
-    let mut own_class = None;
-    if let Ok(list) = List::try_from(attributes) {
-        let mut entries: Vec<(&str, Robj)> = list.iter().collect();
+pub fn finish(object: &Object, dtype: DType, attributes: &Object) -> Result<()> {
+    let (object, attributes) = (object.raw(), attributes.raw());
+    // SAFETY: both are live, and R's objections to a value are held back.
+    let sealed = r::protect(|| unsafe {
+        let names = Rf_getAttrib(attributes, R_NamesSymbol);
+        let mut own_class = r::nil();
         // Dimnames need the dimensions first.
-        entries.sort_by_key(|(name, _)| *name != "dim");
-        for (name, value) in entries {
-            match name {
-                "class" => own_class = value.as_string_vector(),
-                _ => set(r::raw(&extendr_api::Symbol::from_string(name).into()), r::raw(&value))?,
+        for dimensions in [true, false] {
+            for index in 0..Rf_xlength(attributes) {
+                let name = r::Rf_installTrChar(STRING_ELT(names, index));
+                if name == R_ClassSymbol {
+                    own_class = VECTOR_ELT(attributes, index);
+                } else if (name == R_DimSymbol) == dimensions {
+                    Rf_setAttrib(object, name, VECTOR_ELT(attributes, index));
+                }
             }
         }
-    }
-
-    // SAFETY: the object is live, and reading its dimensions allocates nothing.
-    let (rank, class) = unsafe { (Rf_xlength(Rf_getAttrib(object, R_DimSymbol)), R_ClassSymbol) };
-    let shape = match rank {
-        0 => 0,
-        2 => 1,
-        _ => 2,
-    };
-    match own_class {
-        None => set(class, CLASSES[dtype as usize][shape].get())?,
-        Some(own) => {
-            let names: Vec<&str> =
-                own.iter().map(String::as_str).chain(class_names(dtype, shape)).collect();
-            set(class, r::raw(&Strings::from_values(names).into()))?;
+        let shape = match Rf_xlength(Rf_getAttrib(object, R_DimSymbol)) {
+            0 => 0,
+            2 => 1,
+            _ => 2,
+        };
+        let mut class = CLASSES[dtype as usize][shape].get();
+        if own_class != r::nil() {
+            class = r::evaluate(r::Rf_lang3(r::symbol(c"c"), own_class, class), R_BaseEnv);
         }
-    }
-    // SAFETY: the object is live. Now R copies it before any change, so a host copy is only a cache.
-    unsafe { MARK_NOT_MUTABLE(object) };
-    Ok(())
+        Rf_setAttrib(object, R_ClassSymbol, Rf_protect(class));
+        Rf_unprotect(1);
+        // Now R copies it before any change, so a host copy is only a cache.
+        MARK_NOT_MUTABLE(object);
+        object
+    });
+    sealed.map(drop)
 }

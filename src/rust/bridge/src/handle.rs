@@ -8,7 +8,6 @@ use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use extendr_api::Robj;
 use extendr_ffi::{
     R_ClearExternalPtr, R_ExternalPtrAddr, R_ExternalPtrProtected, R_ExternalPtrTag,
     R_MakeExternalPtr, R_RegisterCFinalizerEx, R_SetExternalPtrAddr, R_SetExternalPtrProtected,
@@ -19,6 +18,7 @@ use gpuvec_core::{Array, DType, Device, Error};
 use parking_lot::Mutex;
 
 use crate::host::{self, Element};
+use crate::object::Object;
 use crate::signal::Result;
 use crate::window::{self, Window};
 use crate::{fallback, r};
@@ -49,11 +49,11 @@ pub struct Handle<'a> {
     pointer: SEXP,
     state: &'a State,
     /// See [`Handle::protected`].
-    guard: Option<Robj>,
+    guard: Option<Object>,
 }
 
 /// Makes an external pointer. `host_copy` is R's `NULL` unless the place is [`Place::Saved`].
-pub fn new_pointer(dtype: DType, len: usize, place: Place, host_copy: SEXP) -> Result<Robj> {
+pub fn new_pointer(dtype: DType, len: usize, place: Place, host_copy: SEXP) -> Result<Object> {
     window::bound_total();
     // SAFETY: the pointer is protected while R allocates for its finalizer.
     let pointer = r::protect(|| unsafe {
@@ -66,7 +66,7 @@ pub fn new_pointer(dtype: DType, len: usize, place: Place, host_copy: SEXP) -> R
     let (place, counted) = (Mutex::new(place), AtomicBool::new(false));
     let state = Box::new(State { dtype, len, place, window: Window::default(), counted });
     // SAFETY: the pointer is live, and from here its finalizer owns the state.
-    unsafe { R_SetExternalPtrAddr(r::raw(&pointer), Box::into_raw(state).cast()) };
+    unsafe { R_SetExternalPtrAddr(pointer.raw(), Box::into_raw(state).cast()) };
     Ok(pointer)
 }
 
@@ -100,7 +100,7 @@ impl Handle<'_> {
     /// handle came from, which would leave the pointer to be collected.
     pub fn protected(mut self) -> Self {
         // SAFETY: the pointer is live.
-        self.guard = Some(unsafe { Robj::from_sexp(self.pointer) });
+        self.guard = Some(unsafe { Object::new(self.pointer) });
         self
     }
 
@@ -145,7 +145,7 @@ impl Handle<'_> {
             Place::Freed => Err(Error::Freed.into()),
             Place::Saved => {
                 // SAFETY: a saved handle has a host copy, which the pointer protects.
-                let values = unsafe { Robj::from_sexp(R_ExternalPtrProtected(self.pointer)) };
+                let values = unsafe { Object::new(R_ExternalPtrProtected(self.pointer)) };
                 let array = host::upload(device()?, &values, self.dtype())?;
                 *self.state.place.lock() = Place::Device(array.clone());
                 Ok(array)
@@ -176,12 +176,12 @@ impl Handle<'_> {
         let copy = self.download()?;
         self.state.window.clear();
         // SAFETY: both are live, and from here the pointer protects the copy.
-        unsafe { R_SetExternalPtrProtected(self.pointer, r::raw(&copy)) };
-        Ok(r::raw(&copy))
+        unsafe { R_SetExternalPtrProtected(self.pointer, copy.raw()) };
+        Ok(copy.raw())
     }
 
     /// A new plain vector of all the values. Never calls the collector for the device's sake.
-    pub fn download(&self) -> Result<Robj> {
+    pub fn download(&self) -> Result<Object> {
         if self.is_freed() {
             return Err(Error::Freed.into());
         }

@@ -1,6 +1,5 @@
 //! Plain R vectors as sources and targets of transfers.
 
-use extendr_api::Robj;
 use extendr_ffi::{
     Rf_allocVector, DATAPTR_OR_NULL, INTEGER, INTEGER_GET_REGION, LOGICAL_GET_REGION, REAL,
     REAL_GET_REGION, SEXP, SEXPTYPE, TYPEOF, XLENGTH,
@@ -8,6 +7,7 @@ use extendr_ffi::{
 use gpuvec_core::transfer::{Host, HostMut, Upload};
 use gpuvec_core::{na, Array, DType, Device, Error, Result};
 
+use crate::object::Object;
 use crate::r;
 
 /// Elements fetched at a time from a vector that has no memory of its own, such as `1:n`.
@@ -73,20 +73,20 @@ pub fn sexptype(dtype: DType) -> SEXPTYPE {
 }
 
 /// The type and length of an R vector that a device can hold.
-pub fn describe(vector: &Robj) -> Result<(DType, usize)> {
+pub fn describe(vector: &Object) -> Result<(DType, usize)> {
     // SAFETY: `vector` is live.
-    let dtype = match unsafe { TYPEOF(r::raw(vector)) } {
+    let dtype = match unsafe { TYPEOF(vector.raw()) } {
         SEXPTYPE::LGLSXP => DType::Logical,
         SEXPTYPE::INTSXP => DType::Integer,
         SEXPTYPE::REALSXP => DType::Double,
         _ => return Err(Error::Argument("only numbers and logicals can go to a device.".into())),
     };
     // SAFETY: it is a vector.
-    Ok((dtype, unsafe { XLENGTH(r::raw(vector)) } as usize))
+    Ok((dtype, unsafe { XLENGTH(vector.raw()) } as usize))
 }
 
 /// The first element of a vector that has one.
-pub fn scalar(vector: &Robj) -> Result<f64> {
+pub fn scalar(vector: &Object) -> Result<f64> {
     if describe(vector)?.0.is_real() {
         Ok(region::<f64>(vector, 0, 1)?[0])
     } else {
@@ -94,9 +94,9 @@ pub fn scalar(vector: &Robj) -> Result<f64> {
     }
 }
 
-fn region<T: Element>(vector: &Robj, start: usize, count: usize) -> Result<Vec<T>> {
+fn region<T: Element>(vector: &Object, start: usize, count: usize) -> Result<Vec<T>> {
     let mut values = vec![T::NA; count];
-    let (vector, out) = (r::raw(vector), values.as_mut_ptr());
+    let (vector, out) = (vector.raw(), values.as_mut_ptr());
     r::protect(|| {
         // SAFETY: callers match `T` to the vector, and `values` has the room.
         unsafe { T::region(vector, start as isize, count as isize, out) };
@@ -105,7 +105,7 @@ fn region<T: Element>(vector: &Robj, start: usize, count: usize) -> Result<Vec<T
     Ok(values)
 }
 
-pub fn upload(device: &'static Device, vector: &Robj, dtype: DType) -> Result<Array> {
+pub fn upload(device: &'static Device, vector: &Object, dtype: DType) -> Result<Array> {
     let (own, len) = describe(vector)?;
     let mut upload = Upload::new(device, dtype, len)?;
     if own.is_real() {
@@ -116,9 +116,9 @@ pub fn upload(device: &'static Device, vector: &Robj, dtype: DType) -> Result<Ar
     Ok(upload.finish())
 }
 
-fn push<T: Element>(upload: &mut Upload, vector: &Robj, len: usize) -> Result<()> {
+fn push<T: Element>(upload: &mut Upload, vector: &Object, len: usize) -> Result<()> {
     // SAFETY: `vector` is live, and this call neither allocates nor fails.
-    let data = unsafe { DATAPTR_OR_NULL(r::raw(vector)) };
+    let data = unsafe { DATAPTR_OR_NULL(vector.raw()) };
     if len > 0 && !data.is_null() {
         // SAFETY: the vector has `len` elements of `T`, and no R code runs during the copy.
         return upload.push(T::host(unsafe { std::slice::from_raw_parts(data.cast(), len) }));
@@ -134,7 +134,7 @@ pub fn new_vector<E: From<Error>>(
     dtype: DType,
     len: usize,
     fill: impl FnOnce(HostMut) -> std::result::Result<(), E>,
-) -> std::result::Result<Robj, E> {
+) -> std::result::Result<Object, E> {
     // SAFETY: a failed allocation is an R error, which `protect` holds back.
     let vector = r::protect(|| unsafe { Rf_allocVector(sexptype(dtype), len as isize) })?;
     // SAFETY: the vector is new, with `len` elements of the type asked for. An empty one has no
@@ -144,8 +144,8 @@ pub fn new_vector<E: From<Error>>(
         match (dtype.is_real(), len) {
             (true, 0) => HostMut::Doubles(&mut []),
             (false, 0) => HostMut::Integers(&mut []),
-            (true, _) => HostMut::Doubles(from_raw_parts_mut(REAL(r::raw(&vector)), len)),
-            (false, _) => HostMut::Integers(from_raw_parts_mut(INTEGER(r::raw(&vector)), len)),
+            (true, _) => HostMut::Doubles(from_raw_parts_mut(REAL(vector.raw()), len)),
+            (false, _) => HostMut::Integers(from_raw_parts_mut(INTEGER(vector.raw()), len)),
         }
     })?;
     Ok(vector)

@@ -9,6 +9,7 @@ mod exports;
 mod fallback;
 mod handle;
 mod host;
+mod object;
 mod r;
 mod runtime;
 mod session;

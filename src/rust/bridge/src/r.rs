@@ -4,12 +4,13 @@ use std::ffi::{c_char, c_void, CStr};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use extendr_api::{GetSexp, Robj};
 use extendr_ffi::{
     R_NilValue, R_PreserveObject, R_ReleaseObject, Rboolean, Rf_install, Rf_lang1, Rf_protect,
     Rf_unprotect, SEXP, SEXPREC,
 };
 use gpuvec_core::{Error, Result};
+
+use crate::object::Object;
 
 // Parts of R's API that extendr does not declare, and the guard in `src/unwind.c`.
 #[allow(improper_ctypes, reason = "SEXP is an opaque pointer")]
@@ -17,6 +18,8 @@ extern "C" {
     fn gpuvec_guard(body: extern "C" fn(*mut c_void) -> SEXP, data: *mut c_void) -> SEXP;
     fn Rf_eval(call: SEXP, environment: SEXP) -> SEXP;
     pub fn Rf_lang2(function: SEXP, argument: SEXP) -> SEXP;
+    pub fn Rf_lang3(function: SEXP, first: SEXP, second: SEXP) -> SEXP;
+    pub fn Rf_installTrChar(name: SEXP) -> SEXP;
     pub fn Rf_lang4(function: SEXP, first: SEXP, second: SEXP, third: SEXP) -> SEXP;
     pub fn Rf_GetOption1(name: SEXP) -> SEXP;
     pub fn Rf_ScalarLogical(value: i32) -> SEXP;
@@ -53,12 +56,6 @@ pub fn nil() -> SEXP {
     unsafe { R_NilValue }
 }
 
-/// The pointer stays valid while `object` lives.
-pub fn raw(object: &Robj) -> SEXP {
-    // SAFETY: reading the pointer is harmless; each use of it is checked where it stands.
-    unsafe { object.get() }
-}
-
 pub fn symbol(name: &CStr) -> SEXP {
     // SAFETY: the name is a C string, and symbols are never collected.
     unsafe { Rf_install(name.as_ptr()) }
@@ -69,7 +66,7 @@ pub fn symbol(name: &CStr) -> SEXP {
 ///
 /// The jump does skip `body` itself. `Copy` keeps it from capturing anything with a destructor; it
 /// must not make such a value either, nor panic.
-pub fn protect<F: FnOnce() -> SEXP + Copy>(mut body: F) -> Result<Robj> {
+pub fn protect<F: FnOnce() -> SEXP + Copy>(mut body: F) -> Result<Object> {
     extern "C" fn run<F: FnOnce() -> SEXP + Copy>(data: *mut c_void) -> SEXP {
         // SAFETY: `data` is the `body` of the enclosing call.
         (unsafe { *data.cast::<F>() })()
@@ -80,12 +77,12 @@ pub fn protect<F: FnOnce() -> SEXP + Copy>(mut body: F) -> Result<Robj> {
         if result.is_null() {
             return Err(Error::Unwinding);
         }
-        Ok(Robj::from_sexp(result))
+        Ok(Object::new(result))
     }
 }
 
 /// Calls a function of the package that takes no arguments.
-pub fn call_package(function: &CStr) -> Result<Robj> {
+pub fn call_package(function: &CStr) -> Result<Object> {
     // SAFETY: the call is protected while it runs.
     protect(|| unsafe { evaluate(Rf_lang1(symbol(function)), NAMESPACE.get()) })
 }

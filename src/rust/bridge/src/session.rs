@@ -49,7 +49,7 @@ struct Settings(Robj);
 
 impl Settings {
     fn read() -> Result<Self> {
-        r::call_package(c"device_settings").map(Self)
+        Ok(Self(r::call_package(c"device_settings")?.to_robj()))
     }
 
     fn strings(&self, name: &str) -> Vec<String> {

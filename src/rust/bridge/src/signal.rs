@@ -3,10 +3,11 @@
 use std::panic::{catch_unwind, AssertUnwindSafe};
 
 use extendr_api::{list, Attributes, List, Robj};
-use extendr_ffi::{Rf_protect, Rf_unprotect};
+use extendr_ffi::{Rf_protect, Rf_unprotect, SEXP};
 use gpuvec_core::Error;
 use parking_lot::Mutex;
 
+use crate::object::Object;
 use crate::r;
 
 pub type Result<T> = std::result::Result<T, Failure>;
@@ -43,13 +44,19 @@ pub fn notify(notice: Notice) {
     }
 }
 
-/// The body of every exported function.
-pub fn respond<T: Into<Robj>>(body: impl FnOnce() -> Result<T>) -> Robj {
+/// The body of every exported function. R takes the result at once, so it needs no protection.
+pub fn answer(body: impl FnOnce() -> Result<Object>) -> SEXP {
     match without_panic(body) {
-        Ok(value) if NOTICES.lock().is_empty() => value.into(),
-        Ok(value) => signal(value.into(), None),
-        Err(failure) => signal(().into(), Some(failure)),
+        Ok(value) if NOTICES.lock().is_empty() => value.raw(),
+        Ok(value) => signal(value.to_robj(), None).raw(),
+        Err(failure) => signal(().into(), Some(failure)).raw(),
     }
+}
+
+/// [`answer`], for the functions that extendr exports.
+pub fn respond<T: Into<Robj>>(body: impl FnOnce() -> Result<T>) -> Robj {
+    // SAFETY: the result is live, since nothing has allocated after it.
+    unsafe { Robj::from_sexp(answer(|| Ok(Object::from(body()?.into())))) }
 }
 
 /// The body of every ALTREP method that can fail. There is no R wrapper to return an error to, so
@@ -80,10 +87,10 @@ pub unsafe fn flush_notices() {
 
 /// # Safety
 /// As for [`or_raise`].
-unsafe fn deliver(signal: Robj) {
-    // SAFETY: R's own stack protects the signal, so that the `Robj` is gone before any jump.
+unsafe fn deliver(signal: Object) {
+    // SAFETY: R's own stack protects the signal, and the `Object` is gone before any jump.
     unsafe {
-        let value = Rf_protect(r::raw(&signal));
+        let value = Rf_protect(signal.raw());
         drop(signal);
         r::evaluate(r::Rf_lang2(r::symbol(c"deliver"), value), r::NAMESPACE.get());
         Rf_unprotect(1);
@@ -99,7 +106,7 @@ fn without_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-fn signal(value: Robj, failure: Option<Failure>) -> Robj {
+fn signal(value: Robj, failure: Option<Failure>) -> Object {
     let resume = matches!(failure, Some(Failure::Engine(Error::Unwinding)));
     // Notices wait out a jump, since their handlers could start another.
     let notices = if resume { Vec::new() } else { std::mem::take(&mut *NOTICES.lock()) };
@@ -108,7 +115,7 @@ fn signal(value: Robj, failure: Option<Failure>) -> Robj {
     let mut signal =
         list!(value = value, conditions = List::from_values(conditions), resume = resume);
     signal.set_class(["gpuvec_signal"]).expect("a list can have a class");
-    signal.into()
+    Robj::from(signal).into()
 }
 
 fn condition(level: &str, kind: &str, message: String, fields: List) -> List {

@@ -58,7 +58,9 @@ impl Window {
     /// Moves and grows the window to cover `wanted`.
     pub fn fetch<T: Element>(&self, array: &Array, wanted: Range<usize>) -> Result<()> {
         let before = std::mem::take(&mut *self.0.lock()).range.len();
-        let len = (2 * before).max(FIRST_LEN).max(wanted.len()).min(array.len());
+        let len = (2 * before).max(FIRST_LEN).max(wanted.len());
+        // Most of the array would soon be followed by all of it.
+        let len = if len > array.len() / 2 { array.len() } else { len };
         let start = wanted.start.min(array.len() - len);
         let bytes = len * size_of::<T>();
         let mut words =

@@ -11,12 +11,12 @@ mod saving;
 
 use std::ffi::CStr;
 
-use extendr_api::{List, Robj};
 use extendr_ffi::*;
 use gpuvec_core::{Array, DType};
 
 use crate::handle::{self, Handle, Place};
 use crate::host::{self, sexptype};
+use crate::object::Object;
 use crate::signal::Result;
 use crate::{attributes, r};
 
@@ -69,23 +69,21 @@ pub unsafe extern "C" fn gpuvec_register_altrep(dll: *mut DllInfo) {
     handle::TAG.set(r::symbol(c"gpuvec_handle"));
 }
 
-/// Learns the classes of the wrappers that R puts around a vector whose attributes change. R's API
-/// has no name for them, so the package makes one of each.
-pub fn learn_wrappers(samples: &List) {
-    for sample in samples.values() {
-        let sample = r::raw(&sample);
-        // SAFETY: the list keeps the sample alive, and only an ALTREP is asked for its class.
-        unsafe {
-            if let Some(slot) = slot(TYPEOF(sample)).filter(|_| ALTREP(sample) != 0) {
-                WRAPPERS[slot].set(ALTREP_CLASS(sample));
-            }
+/// Learns the class of a wrapper that R puts around a vector whose attributes change. R's API
+/// has no name for these, so the package makes one for each type.
+pub fn learn_wrapper(sample: &Object) {
+    let sample = sample.raw();
+    // SAFETY: the sample is live, and only an ALTREP is asked for its class.
+    unsafe {
+        if let Some(slot) = slot(TYPEOF(sample)).filter(|_| ALTREP(sample) != 0) {
+            WRAPPERS[slot].set(ALTREP_CLASS(sample));
         }
     }
 }
 
 /// The handle of a gpuvec, under any wrappers. `None` for anything else, whatever its class
 /// attribute claims, and for a detached duplicate: those are host data.
-pub fn handle_of(object: &Robj) -> Result<Option<Handle<'_>>> {
+pub fn handle_of(object: &Object) -> Result<Option<Handle<'_>>> {
     // SAFETY: `object` keeps the vector alive, and the handle protects its own pointer.
     unsafe {
         let vector = unwrap(object).filter(|vector| detached(*vector).is_none());
@@ -94,8 +92,8 @@ pub fn handle_of(object: &Robj) -> Result<Option<Handle<'_>>> {
 }
 
 /// The vector of one of our classes that `object` is or wraps.
-fn unwrap(object: &Robj) -> Option<SEXP> {
-    let mut vector = r::raw(object);
+fn unwrap(object: &Object) -> Option<SEXP> {
+    let mut vector = object.raw();
     // SAFETY: `object` keeps all that it wraps alive, and only ALTREPs are asked for their parts.
     unsafe {
         let slot = slot(TYPEOF(vector))?;
@@ -108,15 +106,15 @@ fn unwrap(object: &Robj) -> Option<SEXP> {
 
 /// The type that host data has on a device. R detaches a float even to read it, so that stays a
 /// float until R has written something to it that a float cannot hold.
-pub fn host_dtype(object: &Robj) -> Result<DType> {
+pub fn host_dtype(object: &Object) -> Result<DType> {
     // SAFETY: `object` keeps the vector alive; the values of a float are a plain vector of doubles.
     let values = unsafe {
         let was_float = |vector: &SEXP| CDR(R_altrep_data1(*vector)) != r::nil();
         let vector = unwrap(object).filter(|vector| detached(*vector).is_some()).filter(was_float);
-        vector.map(|vector| Robj::from_sexp(R_altrep_data2(vector)))
+        vector.map(|vector| Object::new(R_altrep_data2(vector)))
     };
     let is_float = |value: &f64| value.is_nan() || DType::Float.narrow(*value) == *value;
-    match values.as_ref().and_then(Robj::as_real_slice) {
+    match values.as_ref().map(Object::doubles).transpose()? {
         Some(values) if values.iter().all(is_float) => Ok(DType::Float),
         _ => Ok(host::describe(object)?.0),
     }
@@ -140,9 +138,9 @@ unsafe fn detach(vector: SEXP) -> Result<SEXP> {
             Rf_unprotect(1);
             record
         })?;
-        R_set_altrep_data2(vector, r::raw(&own));
-        R_set_altrep_data1(vector, r::raw(&record));
-        Ok(r::raw(&own))
+        R_set_altrep_data2(vector, own.raw());
+        R_set_altrep_data1(vector, record.raw());
+        Ok(own.raw())
     }
 }
 
@@ -165,7 +163,7 @@ unsafe fn detached(vector: SEXP) -> Option<SEXP> {
 }
 
 /// An object without attributes over a handle's external pointer.
-fn over(pointer: SEXP, dtype: DType) -> Result<Robj> {
+fn over(pointer: SEXP, dtype: DType) -> Result<Object> {
     let class =
         R_altrep_class_t { ptr: CLASSES[slot(sexptype(dtype)).expect("a known type")].get() };
     // SAFETY: the class is registered, and callers protect the pointer.
@@ -173,16 +171,16 @@ fn over(pointer: SEXP, dtype: DType) -> Result<Robj> {
 }
 
 /// A new gpuvec; see [`attributes::finish`] for `attributes`.
-pub fn wrap(array: Array, attributes: &Robj) -> Result<Robj> {
+pub fn wrap(array: Array, attributes: &Object) -> Result<Object> {
     let (dtype, len) = (array.dtype(), array.len());
     let pointer = handle::new_pointer(dtype, len, Place::Device(array), r::nil())?;
-    let object = over(r::raw(&pointer), dtype)?;
+    let object = over(pointer.raw(), dtype)?;
     attributes::finish(&object, dtype, attributes)?;
     Ok(object)
 }
 
 /// The same array under other attributes.
-pub fn alias(handle: &Handle, attributes: &Robj) -> Result<Robj> {
+pub fn alias(handle: &Handle, attributes: &Object) -> Result<Object> {
     let object = over(handle.pointer(), handle.dtype())?;
     attributes::finish(&object, handle.dtype(), attributes)?;
     Ok(object)
@@ -190,7 +188,7 @@ pub fn alias(handle: &Handle, attributes: &Robj) -> Result<Robj> {
 
 /// The array behind `object`. Host data is uploaded to the device that `device` names.
 pub fn array_of(
-    object: &Robj,
+    object: &Object,
     device: impl FnOnce() -> gpuvec_core::Result<&'static gpuvec_core::Device>,
 ) -> Result<Array> {
     match handle_of(object)? {

@@ -1,14 +1,17 @@
-//! The functions that R calls. Each runs inside `signal::respond`, and R checks the arguments that
+//! The functions that R calls. Each runs inside `signal::answer`, and R checks the arguments that
 //! extendr converts, so none raises an error of its own.
 
 mod array;
 mod compute;
 mod device;
+mod routines;
 
 use extendr_api::prelude::*;
 use gpuvec_core::health::{inject, Fault};
+use gpuvec_core::ops::TABLE;
 use gpuvec_core::runtime::set_interrupt_probe;
 
+use crate::object::Object;
 use crate::signal::respond;
 use crate::{altrep, attributes, r, runtime};
 
@@ -16,11 +19,22 @@ use crate::{altrep, attributes, r, runtime};
 #[extendr]
 fn initialize(namespace: Robj, wrappers: List) -> Robj {
     respond(|| {
-        r::NAMESPACE.set(r::raw(&namespace));
-        altrep::learn_wrappers(&wrappers);
-        attributes::initialize();
+        r::NAMESPACE.set(Object::from(namespace).raw());
+        wrappers.values().for_each(|sample| altrep::learn_wrapper(&sample.into()));
+        attributes::initialize()?;
         set_interrupt_probe(runtime::interrupt_is_pending);
         Ok(())
+    })
+}
+
+/// The rows of the table of elementwise operations, as columns.
+#[extendr]
+fn op_table() -> Robj {
+    respond(|| {
+        let name: Vec<&str> = TABLE.iter().map(|op| op.name).collect();
+        let arity: Vec<i32> = TABLE.iter().map(|op| op.arity() as i32).collect();
+        let rule: Vec<&str> = TABLE.iter().map(|op| op.rule.name()).collect();
+        Ok(list!(name = name, arity = arity, rule = rule))
     })
 }
 
@@ -41,6 +55,7 @@ fn inject_fault(site: f64, kind: &str) -> Robj {
 extendr_module! {
     mod exports;
     fn initialize;
+    fn op_table;
     fn inject_fault;
     use array;
     use compute;

@@ -32,18 +32,29 @@ const LEAST_BYTES: u64 = 64 << 20;
 /// Each fruitless collection doubles the bytes that the next waits for, up to this factor.
 const MAX_BACKOFF: u64 = 64;
 
+/// About how much longer a full collection takes than a minor one, on heaps of all sizes.
+const FULL_OVER_MINOR: f64 = 30.0;
+
 /// Spaces the early collections of one depth.
 struct Pace {
     /// The fraction of wall time that they may take.
     budget: f64,
     not_before: f64,
     backoff: u64,
+    measured: bool,
 }
 
 impl Pace {
     /// Starts as if a collection of typical length had just ended, so short jobs pay for none.
     fn new(budget: f64, typical_seconds: f64) -> Self {
-        Self { budget, not_before: typical_seconds / budget, backoff: 1 }
+        Self { budget, not_before: typical_seconds / budget, backoff: 1, measured: false }
+    }
+
+    /// Improves the guess that the first collection waits for.
+    fn expect(&mut self, seconds: f64) {
+        if !self.measured {
+            self.not_before = seconds / self.budget;
+        }
     }
 
     fn is_due(&self, suspect: u64, kept: u64, now: f64) -> bool {
@@ -52,6 +63,7 @@ impl Pace {
 
     fn record(&mut self, outcome: &Outcome, suspect: u64) {
         self.not_before = outcome.ended + outcome.seconds * (1.0 / self.budget - 1.0);
+        self.measured = true;
         let fruitful = outcome.before.saturating_sub(outcome.after) >= suspect / 8;
         self.backoff = if fruitful { 1 } else { (self.backoff * 2).min(MAX_BACKOFF) };
     }
@@ -71,9 +83,10 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// The two budgets make 5%. They are separate so that minor collections cannot starve full ones.
+    /// The two budgets stay under 5%, since a collection may take longer than the one before it.
+    /// They are separate so that minor collections cannot starve full ones.
     pub fn new(bound: u64) -> Self {
-        let (minor, full) = (Pace::new(0.04, 0.001), Pace::new(0.01, 0.03));
+        let (minor, full) = (Pace::new(0.035, 0.002), Pace::new(0.01, 0.03));
         Self { bound, live: 0, survivors: 0, churn: 0, minor, full }
     }
 
@@ -109,6 +122,7 @@ impl Policy {
             Depth::Minor => {
                 self.minor.record(outcome, outcome.before.saturating_sub(self.survivors));
                 self.live = self.live.min(outcome.after);
+                self.full.expect(FULL_OVER_MINOR * outcome.seconds);
             }
             Depth::Full => {
                 self.full.record(outcome, outcome.before.saturating_sub(self.live));
@@ -208,12 +222,13 @@ mod tests {
                 collected_at.push(gigabytes);
             }
         }
-        assert_eq!(collected_at, [1, 3, 15, 135]);
+        // A minor collection and then a full one, at ever longer intervals.
+        assert_eq!(collected_at, [1, 2, 6, 7, 35, 36, 324, 325]);
     }
 
     #[test]
     fn a_growing_live_set_forces_few_collections() {
-        assert_eq!(simulate(75, [0.001, 0.03], true).forced, 1);
+        assert_eq!(simulate(75, [0.001, 0.03], true).forced, 2);
     }
 
     #[test]

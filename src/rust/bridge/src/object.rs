@@ -1,0 +1,116 @@
+//! A protected R object, for the paths that every array takes.
+//!
+//! extendr's `Robj` keeps a table with an entry for each address that it has seen. In a loop that
+//! grows by tens of megabytes and slows R's collector, so `Robj` serves only the rarer calls.
+
+use std::ffi::{c_char, CStr};
+
+use extendr_api::{GetSexp, Robj};
+use extendr_ffi::{
+    Rf_allocVector, Rf_mkCharLenCE, Rf_protect, Rf_unprotect, DATAPTR_RO, R_CHAR, SET_STRING_ELT,
+    SEXP, SEXPTYPE, STRING_ELT, TYPEOF, XLENGTH,
+};
+use gpuvec_core::Result;
+
+use crate::r;
+
+extern "C" {
+    #[allow(improper_ctypes, reason = "SEXP is an opaque pointer")]
+    fn Rf_unprotect_ptr(object: SEXP);
+}
+
+/// On R's protection stack until it is dropped, which must happen before control returns to R.
+pub struct Object(SEXP);
+
+impl Object {
+    /// # Safety
+    /// `object` is live.
+    pub unsafe fn new(object: SEXP) -> Self {
+        // SAFETY: by the caller's promise.
+        Self(unsafe { Rf_protect(object) })
+    }
+
+    pub fn null() -> Self {
+        // SAFETY: `NULL` is always live.
+        unsafe { Self::new(r::nil()) }
+    }
+
+    pub fn strings(strings: &[&str]) -> Result<Self> {
+        // SAFETY: the vector is protected while its elements are made.
+        r::protect(|| unsafe {
+            let vector = Rf_protect(Rf_allocVector(SEXPTYPE::STRSXP, strings.len() as isize));
+            for (index, text) in strings.iter().enumerate() {
+                let (bytes, len) = (text.as_ptr().cast::<c_char>(), text.len() as i32);
+                let element = Rf_mkCharLenCE(bytes, len, extendr_ffi::cetype_t::CE_UTF8);
+                SET_STRING_ELT(vector, index as isize, element);
+            }
+            Rf_unprotect(1);
+            vector
+        })
+    }
+
+    /// The pointer stays valid while `self` lives.
+    pub fn raw(&self) -> SEXP {
+        self.0
+    }
+
+    pub fn to_robj(&self) -> Robj {
+        // SAFETY: the object is live.
+        unsafe { Robj::from_sexp(self.0) }
+    }
+
+    /// The length of an argument that the package's R code has made of this type.
+    fn len_as(&self, sexptype: SEXPTYPE) -> usize {
+        // SAFETY: the object is live, and is asked for its length only if it is a vector.
+        unsafe {
+            assert!(TYPEOF(self.0) == sexptype, "an argument has the wrong type");
+            XLENGTH(self.0) as usize
+        }
+    }
+
+    fn slice<T>(&self, sexptype: SEXPTYPE) -> Result<&[T]> {
+        let (len, vector) = (self.len_as(sexptype), self.0);
+        if len == 0 {
+            return Ok(&[]);
+        }
+        // SAFETY: the first call expands a compact vector, which may fail; the second cannot.
+        // Callers pair `T` with its type.
+        unsafe {
+            r::protect(|| {
+                DATAPTR_RO(vector);
+                r::nil()
+            })?;
+            Ok(std::slice::from_raw_parts(DATAPTR_RO(vector).cast(), len))
+        }
+    }
+
+    pub fn doubles(&self) -> Result<&[f64]> {
+        self.slice(SEXPTYPE::REALSXP)
+    }
+
+    pub fn flag(&self) -> Result<bool> {
+        Ok(self.slice::<i32>(SEXPTYPE::LGLSXP)?[0] != 0)
+    }
+
+    pub fn text(&self) -> &str {
+        assert_eq!(self.len_as(SEXPTYPE::STRSXP), 1);
+        // SAFETY: the vector holds one string, which lives as long as it does.
+        let text = unsafe { CStr::from_ptr(R_CHAR(STRING_ELT(self.0, 0))) };
+        text.to_str().expect("R passes UTF-8")
+    }
+}
+
+impl From<Robj> for Object {
+    fn from(object: Robj) -> Self {
+        // SAFETY: the `Robj` keeps it live until then.
+        unsafe { Self::new(object.get()) }
+    }
+}
+
+impl Drop for Object {
+    fn drop(&mut self) {
+        // SAFETY: `new` put it on the stack, and a jump that `r::protect` holds back unwinds the
+        // stack only as far as that call.
+        unsafe { Rf_unprotect_ptr(self.0) };
+    }
+}

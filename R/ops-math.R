@@ -2,7 +2,11 @@ scans <- c("cumsum", "cumprod", "cummin", "cummax")
 
 Math.gpuvec <- function(x, ...) {
   name <- .Generic
-  if (name == "log" && ...length() == 1L && log_misplaces_arguments) {
+  if (...length() == 0L) {
+    result <- native(.Call(wrap__op_unary_bare, name, x, attributes(x)))
+    return(if (is.null(result)) math(name, x) else result)
+  }
+  if (name == "log" && log_misplaces_arguments) {
     tags <- names(match.call(function(...) NULL, sys.call(), envir = parent.frame()))[-1L]
     if (!is.null(tags) && (tags[2L] == "x" || !tags[1L] %in% c("", "x"))) {
       return(log(..1, x))

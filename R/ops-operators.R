@@ -3,7 +3,8 @@ arithmetic_operators <- c("+", "-", "*", "/", "^", "%%", "%/%")
 Ops.gpuvec <- function(e1, e2) {
   name <- .Generic
   if (missing(e2)) {
-    return(unary_operator(name, e1))
+    result <- native(.Call(wrap__op_unary_bare, name, e1, attributes(e1)))
+    return(if (is.null(result)) unary_operator(name, e1) else result)
   }
   result <- native(.Call(wrap__op_binary_bare, name, e1, e2, attributes(e1), attributes(e2)))
   if (is.null(result)) binary_operator(name, e1, e2) else result

@@ -5,7 +5,8 @@
 \description{
   Elementwise operations build an expression that runs when its values are needed. \code{gpu_eval}
   starts it now and stores the result, without waiting. \code{gpu_sync} evaluates its arguments and
-  waits for the device, which is what a timing needs.
+  waits for the device, which is what a timing needs. Ctrl-C ends a wait, but work that is already
+  queued on a GPU still runs.
 }
 \usage{
 gpu_eval(x)

@@ -8,7 +8,8 @@
 \description{
   R's collector cannot see device memory, so gpuvec counts it and calls the collector itself: early,
   within 5\% of the running time, and at any cost once garbage may fill half the device or an
-  allocation would pass the limit. You need none of these functions to keep a loop running.
+  allocation would pass the limit. If live arrays do not fit, idle ones move to the host. You need
+  none of these functions to keep a loop running; see \code{vignette("memory", "gpuvec")}.
 }
 \usage{
 gpu_memory()
@@ -29,20 +30,28 @@ gpu_stats()
   below the bytes outstanding, the next allocation makes room. CUDA's context and the workspace of
   cuBLAS are outside the limit. A limit of only a few arrays makes collections frequent and slow.
 
+  When collecting does not make room, the least recently used arrays are \emph{spilled} to the host,
+  and brought back when they are used. Spilling leaves a tenth of the host's memory free, or of the
+  container's or batch job's. \code{options(gpuvec.spill = FALSE)} turns it off. The operands and the
+  result of one operation must fit together; otherwise the error is \code{gpuvec_error_oom}, and
+  every older array is intact.
+
   \code{gpu_gc} runs a full collection and returns all cached memory to the driver.
 
   \code{gpu_free} releases an array now; twice is harmless. Its copies (\code{y <- x}, also under
   other attributes) die with it. Expressions built on it keep their values, so they hold its memory
-  until they are evaluated or collected.
+  until they are evaluated or collected; \code{as_gpu(x)} is such an expression. An array that is on
+  the host, as after \code{x[i] <- v}, has nothing to release and is left alone.
 }
 \value{
   \code{gpu_memory} gives a list, for the current device:
   \item{outstanding, peak}{Bytes in arrays, uncollected garbage included; now, and at most so far.}
   \item{cached}{Bytes kept for reuse.}
-  \item{spilled}{Bytes moved to the host to make room. Zero: gpuvec does not spill.}
+  \item{spilled}{Bytes moved to the host to make room, which are not outstanding.}
   \item{limit}{The limit, in bytes.}
   \item{buffers}{The number of allocations in \code{outstanding}.}
-  \item{gc_minor, gc_full, gc_seconds}{The collections that gpuvec has run, and their time.}
+  \item{gc_minor, gc_full, gc_seconds}{The collections that gpuvec has run, and their time. As in
+    \code{gc.time}, that leaves out finalizers.}
   \item{gc_forced, gc_forced_seconds}{Those of them that were exempt from the time budget.}
   \item{device}{The name of the device.}
 

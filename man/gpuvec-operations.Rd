@@ -16,6 +16,11 @@
 \alias{var,gpuvec,gpuvec-method}
 \alias{sd,gpuvec-method}
 \alias{drop,gpuvec-method}
+\alias{coerce,gpuvec,matrix-method}
+\alias{coerce,gpuvec,array-method}
+\alias{coerce,gpuvec,integer-method}
+\alias{coerce,gpuvec,numeric-method}
+\alias{coerce,gpuvec,logical-method}
 \title{Functions that run on the device}
 \description{
   These follow base R in types, recycling, attributes, \code{NA} against \code{NaN} and empty input.

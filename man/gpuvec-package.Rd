@@ -25,18 +25,27 @@
   \code{as.integer}, \code{as.logical}, \code{print}, \code{format}, \code{str}, \code{head},
   \code{tail}, saving, and reading one element, as in \code{x[[i]]} or \code{if (x)}.
 
-  Assigning to elements (\code{x[i] <- v}) is a fallback that leaves \code{x} on the host, a float as
-  a double. Each later operation uploads it again, until \code{x <- as_gpu(x)}.
+  Saving in the old \code{version = 2} format is a fallback, and stores a float as a double.
+
+  Assigning to elements (\code{x[i] <- v}) is a fallback that leaves \code{x} on the host. So is any
+  fallback after \code{attr<-} or \code{structure}, since R does not say whether it reads or writes.
+  Each later operation uploads the array again, until \code{x <- as_gpu(x)}. A float stays a float
+  unless it is assigned a value that a float cannot hold.
 }
 \section{Where a gpuvec is not a plain vector}{
   \code{\link{as_host}} is the cure for each of these.
   \itemize{
-    \item Code that looks at the class sees \code{"gpuvec"}: \code{identical}, \code{is.vector},
-      \code{all.equal} with a plain target, and the S4 methods of Matrix.
+    \item Code that looks at the class sees \code{"gpuvec"}: \code{identical},
+      \code{all.equal} with a plain target, S4 methods such as Matrix's, and \code{is.vector}.
+      Because of the last, \code{rle}, \code{embed}, \code{toeplitz}, \code{barplot} and
+      \code{writeBin} refuse a gpuvec, and \code{stack} leaves it out with a warning.
+    \item Only \code{dim<-} and \code{drop} keep \code{"matrix"} in the class up to date. After
+      \code{attr(x, "dim") <-} or \code{base::drop}, another package may pick the wrong method.
     \item \code{sum}, \code{max} and their kin dispatch on their first argument, so \code{max(0, x)}
       falls back.
     \item Before R 4.3, an operator between a gpuvec and a class with operators of its own, such as
-      a time series, warns and uses neither.
+      a time series, date, factor or data frame, warns of \dQuote{Incompatible methods} and uses
+      neither, so the answer may be wrong.
     \item Base functions copy attributes, so their result may have the class and yet be on the host.
       It works like any other gpuvec, and is uploaded when it is used.
     \item A saved gpuvec can be read with or without a GPU, but not without this package: R then
@@ -54,6 +63,7 @@
     \code{gpuvec_error_fallback} \tab a forbidden fallback \tab \code{bytes} \cr
     \code{gpuvec_error_unavailable} \tab no such GPU, or a missing library \tab \cr
     \code{gpuvec_error_fork} \tab use in a forked child \tab \cr
+    \code{gpuvec_error_interrupted} \tab a handler resumed from an interrupt \tab \cr
     \code{gpuvec_error_compile} \tab a kernel did not compile \tab \code{log} \cr
     \code{gpuvec_error_device} \tab the driver or a library failed \tab \code{fatal}: restart R
   }

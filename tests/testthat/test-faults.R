@@ -73,8 +73,9 @@ test_that("after a fatal error, every call says to restart R", {
 
 test_that("an illegal address in someone else's kernel is such an error", {
   skip_unless_gpu()
+  neighbour <- local_shared_library(test_path("fixtures", "neighbour.c"), "neighbour.so")
   expect_fatal(bquote({
-    dyn.load(.(local_shared_library(test_path("fixtures", "neighbour.c"), "neighbour.so")))
+    dyn.load(.(neighbour))
     stopifnot(!.C("neighbour_start", 1L)[[1L]], !.C("neighbour_fault", 1L)[[1L]])
   }))
 })

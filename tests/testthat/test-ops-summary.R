@@ -67,7 +67,7 @@ test_that("several arguments mix host and device", {
 })
 
 test_that("every element counts, at every boundary", {
-  for (n in c(boundary_lengths, 2048 * 2048 + -1:1, 9e6 + 1)) {
+  for (n in c(boundary_lengths, 2^20 + -1:1, 2^21 + -1:1, 9e6 + 1)) {
     for (type in c("integer", "float", "double")) {
       x <- g(seq_len(n), type)
       expect_identical(as.double(sum(x)), n * (n + 1) / 2)

@@ -10,7 +10,7 @@ use cudarc::driver::sys::{cuStreamQuery, CUcontext, CUresult, CUstream, CUstream
 use gpuvec_core::runtime::check_interrupt;
 use gpuvec_core::Result;
 
-use crate::driver::{call, check, DeviceInfo, HEALTH};
+use crate::driver::{call, DeviceInfo};
 
 /// A wait spins for this long, as the driver's own would, and then sleeps between looks.
 const SPIN: Duration = Duration::from_millis(20);
@@ -51,18 +51,22 @@ impl Current {
     /// Polls, because the driver's own wait cannot be interrupted. An interrupt leaves the queued
     /// work running.
     pub fn synchronize(&self) -> Result<()> {
-        HEALTH.site("waiting for the device")?;
         let began = Instant::now();
-        loop {
-            // SAFETY: the stream lasts as long as the process.
-            match unsafe { cuStreamQuery(self.stream) } {
-                CUresult::CUDA_ERROR_NOT_READY => check_interrupt()?,
-                status => return check("waiting for the device", status),
-            }
+        while self.is_busy() {
+            check_interrupt()?;
             if began.elapsed() > SPIN {
                 std::thread::sleep(NAP);
             }
         }
+        // This returns at once, with any error. The pool also needs it: it gives the driver back
+        // only memory whose release a real wait has seen.
+        // SAFETY: the stream lasts as long as the process.
+        unsafe { call!(cuStreamSynchronize(self.stream)) }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        // SAFETY: the stream lasts as long as the process.
+        unsafe { cuStreamQuery(self.stream) == CUresult::CUDA_ERROR_NOT_READY }
     }
 
     pub fn free_memory(&self) -> Result<u64> {

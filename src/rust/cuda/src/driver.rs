@@ -37,7 +37,7 @@ const SYMBOLS: &[&str] = &[
     "cuMemGetInfo_v2", "cuMemHostAlloc", "cuMemPoolCreate", "cuMemPoolGetAttribute",
     "cuMemPoolSetAttribute", "cuMemPoolTrimTo", "cuMemcpyDtoHAsync_v2", "cuMemcpyHtoDAsync_v2",
     "cuMemsetD8Async", "cuModuleGetFunction", "cuModuleLoadData", "cuModuleUnload",
-    "cuStreamCreate", "cuStreamQuery",
+    "cuStreamCreate", "cuStreamQuery", "cuStreamSynchronize",
 ];
 
 /// In the driver's notation: 1000 times the major version plus 10 times the minor.

@@ -15,8 +15,9 @@ use crate::driver::call;
 use crate::kernels::Kernels;
 use crate::render::{Kernel, Shape, THREADS, TILE};
 
-/// The same on every card, so that sums are too.
-const MAX_REDUCE_BLOCKS: usize = 2048;
+/// The same on every card, so that sums are too. On Hopper this many all run at once; more would
+/// leave a last, partial wave, which costs a tenth of the time.
+const MAX_REDUCE_BLOCKS: usize = 512;
 /// A reduction gets another block for each this many packs to a thread.
 const PACKS_PER_THREAD: usize = 4;
 /// Holds a piece of a streamed result, or the partials of a reduction.

@@ -47,7 +47,7 @@ pub struct Shape {
 impl Shape {
     pub fn of_map(steps: &[Step]) -> Self {
         let widest = loads(steps).map(|(dtype, _)| dtype).fold(result_type(steps), DType::max);
-        Self { lanes: ACCESS_BYTES / widest.size(), unroll: unroll(steps).min(2) }
+        Self { lanes: ACCESS_BYTES / widest.size(), unroll: (unroll(steps) / 2).max(1) }
     }
 
     /// The lanes fix the order of a sum, so they follow from the result and not from the inputs.
@@ -56,6 +56,7 @@ impl Shape {
     }
 }
 
+/// For a reduction. A map has more blocks resident, and needs half as much.
 fn unroll(steps: &[Step]) -> usize {
     let cost = steps.iter().map(|step| match step.action {
         Action::Apply { op, .. } => op.cost,
@@ -63,8 +64,8 @@ fn unroll(steps: &[Step]) -> usize {
     });
     match loads(steps).filter(|(_, access)| *access == Access::Full).count() {
         _ if cost.sum::<u32>() > LIGHT_COST => 1,
-        0 | 1 => 4,
-        2 => 2,
+        0..=2 => 4,
+        3..=4 => 2,
         _ => 1,
     }
 }
@@ -123,10 +124,11 @@ fn program(steps: &[Step], Shape { lanes, unroll }: Shape) -> String {
         }
         compute += &format!("  const {c_type} v{index} = {};\n", expression(steps, step));
     }
-    // A predicate can tell NA from NaN in the middle of a program.
-    let always_exact = steps
-        .iter()
-        .any(|step| matches!(step.action, Action::Apply { op, .. } if op.rule == Rule::Predicate));
+    // A predicate can tell NA from NaN in the middle of a program, and a lone load keeps both.
+    let always_exact = steps.len() == 1
+        || steps.iter().any(
+            |step| matches!(step.action, Action::Apply { op, .. } if op.rule == Rule::Predicate),
+        );
     format!(
         include_str!("../kernels/program.cuh.in"),
         lanes = lanes,

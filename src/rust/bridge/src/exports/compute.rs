@@ -1,6 +1,7 @@
 //! Operations on arrays. R has worked out the attributes of each result.
 
 use extendr_ffi::Rboolean;
+use gpuvec_core::ops::Op;
 use gpuvec_core::reduce::Missing;
 use gpuvec_core::transfer::HostMut;
 use gpuvec_core::{Array, DType, Device, Operand};
@@ -48,6 +49,18 @@ fn missing(na_rm: &Object) -> Result<Missing> {
 
 fn op_unary(name: &Object, x: &Object, attributes: &Object) -> Result<Object> {
     wrap(Array::apply(name.text(), vec![Operand::Array(array(x)?)])?, attributes)
+}
+
+/// The usual case, without the cost of R code: a bare vector and a row of the table. Otherwise `NULL`.
+fn op_unary_bare(name: &Object, x: &Object, x_attributes: &Object) -> Result<Object> {
+    let none = Object::null();
+    if host::describe(x).is_ok()
+        && attributes::are_bare(x_attributes)
+        && Op::find(name.text(), 1).is_ok()
+    {
+        return op_unary(name, x, &none);
+    }
+    Ok(none)
 }
 
 fn op_binary(name: &Object, x: &Object, y: &Object, attributes: &Object) -> Result<Object> {
@@ -138,6 +151,7 @@ fn matrix_product(
 routines! {
     get_compute_metadata:
     op_unary(name, x, attributes),
+    op_unary_bare(name, x, x_attributes),
     op_binary(name, x, y, attributes),
     op_binary_bare(name, x, y, x_attributes, y_attributes),
     reduce_sum(x, na_rm),

@@ -1,8 +1,8 @@
-//! Allocation under pressure: collect early, and when refused, try ever dearer ways to make room.
+//! Allocation under pressure: when refused, try ever dearer ways to make room.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::policy::{Depth, Outcome, Reason};
+use super::policy::{Depth, Reason};
 use crate::{Buffer, Device, Error, Result};
 
 #[derive(Clone, Copy)]
@@ -32,8 +32,6 @@ const LADDER: [Rung; 7] = [
 
 /// Allocations smaller than this skip the checks that ask the driver.
 const LARGE: u64 = 1 << 20;
-/// Pools grow in chunks, so a cache this small is not worth the wait that trimming costs.
-const CACHE_SLACK: u64 = 64 << 20;
 /// Spilling goes beyond what is needed by up to an eighth of the room, and at most this.
 const MAX_EXTRA_SPILL: u64 = 1 << 30;
 
@@ -85,26 +83,8 @@ impl Device {
         work()
     }
 
-    fn forbids(&self, remedy: Remedy) -> bool {
+    pub(super) fn forbids(&self, remedy: Remedy) -> bool {
         self.memory.forbidden[remedy as usize].load(Ordering::Relaxed)
-    }
-
-    /// Collects fully and returns every cached byte to the driver.
-    pub fn reclaim(&self) -> Result<()> {
-        self.collect(Depth::Full, Reason::Forced)?;
-        self.backend()?.trim(0)
-    }
-
-    fn collect_early(&self, request: u64) -> Result<()> {
-        // A forced minor collection that frees too little is followed by a full one.
-        for _ in 0..2 {
-            let (outstanding, now) = (self.ledger().outstanding, self.now());
-            let advice = self.memory.policy.lock().advise(outstanding, request, now);
-            let Some((depth, reason)) = advice else { break };
-            self.collect(depth, reason)?;
-        }
-        self.memory.policy.lock().count_allocation(request);
-        Ok(())
     }
 
     fn climb<T>(&self, request: u64, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
@@ -144,45 +124,6 @@ impl Device {
             self.backend()?.trim(0)?;
         }
         Ok(())
-    }
-
-    fn collect(&self, depth: Depth, reason: Reason) -> Result<()> {
-        if self.forbids(Remedy::Collecting) {
-            return Ok(());
-        }
-        let (before, began) = (self.ledger().outstanding, self.now());
-        self.memory.runtime.collect(depth)?;
-        let (after, ended) = (self.ledger().outstanding, self.now());
-        let seconds = ended - began;
-        self.memory.ledger.lock().count_collection(depth, reason, seconds);
-        self.memory.policy.lock().record(&Outcome { depth, before, after, seconds, ended });
-        Ok(())
-    }
-
-    /// Learns how much of the device other programs have left, and returns its free bytes.
-    fn watch_driver(&self) -> Result<u64> {
-        let backend = self.backend()?;
-        let capacity = backend.capacity()?;
-        let ours = self.ledger().outstanding + backend.cached();
-        let reachable = capacity.usable.min(capacity.free + ours);
-        self.memory.reachable.store(capacity.free + ours, Ordering::Relaxed);
-        self.memory.policy.lock().set_bound(reachable / 2);
-        Ok(capacity.free)
-    }
-
-    /// Cached bytes are lost to other programs, so they count against the limit and the bound.
-    fn bound_cache(&self) -> Result<()> {
-        let backend = self.backend()?;
-        let ceiling = self.memory.policy.lock().ceiling().min(self.limit());
-        let keep = ceiling.saturating_sub(self.ledger().outstanding);
-        if backend.cached() > keep + CACHE_SLACK {
-            backend.trim(keep.max(1))?;
-        }
-        Ok(())
-    }
-
-    fn now(&self) -> f64 {
-        self.memory.started.elapsed().as_secs_f64()
     }
 
     fn out_of_memory(&self, requested: u64) -> Error {

@@ -1,5 +1,7 @@
 //! The account of a device's buffers and of the collections run for it.
 
+use std::time::Instant;
+
 use super::policy::{Depth, Reason};
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -16,6 +18,8 @@ pub struct Ledger {
     /// The share of the collections above that was exempt from the time budget.
     pub forced_collections: u64,
     pub forced_seconds: f64,
+    /// When the first buffer was dropped since the last collection began.
+    pub(super) first_release: Option<Instant>,
 }
 
 impl Ledger {
@@ -26,6 +30,7 @@ impl Ledger {
     }
 
     pub(super) fn strike(&mut self, bytes: u64) {
+        self.first_release.get_or_insert_with(Instant::now);
         self.outstanding -= bytes;
         self.buffers -= 1;
     }

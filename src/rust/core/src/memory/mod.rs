@@ -1,7 +1,8 @@
-//! Device memory: who holds it (`ledger`), when to collect (`policy`), and what to do when it
+//! Device memory: who holds it (`ledger`), when to collect (`policy`, `garbage`), and what to do when it
 //! runs out (`ladder`).
 
 mod buffer;
+mod garbage;
 pub mod host;
 mod ladder;
 mod ledger;

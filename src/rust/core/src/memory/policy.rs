@@ -25,6 +25,8 @@ pub struct Outcome {
     pub after: u64,
     pub seconds: f64,
     pub ended: f64,
+    /// The device still had work at the end, so it lost no time.
+    pub hidden: bool,
 }
 
 /// Fewer bytes than this are not worth an early collection.
@@ -35,25 +37,30 @@ const MAX_BACKOFF: u64 = 64;
 /// About how much longer a full collection takes than a minor one, on heaps of all sizes.
 const FULL_OVER_MINOR: f64 = 30.0;
 
+/// Where minor collections cost the device nothing, fresh bytes stay under the bound over this.
+const HIDDEN_SHARE: u64 = 4;
+/// One exposed collection proves little: while the pool grows, the host cannot get ahead.
+const MAX_EXPOSED: u32 = 2;
+
 /// Spaces the early collections of one depth.
 struct Pace {
     /// The fraction of wall time that they may take.
     budget: f64,
     not_before: f64,
     backoff: u64,
-    measured: bool,
+    informed: bool,
 }
 
 impl Pace {
     /// Starts as if a collection of typical length had just ended, so short jobs pay for none.
     fn new(budget: f64, typical_seconds: f64) -> Self {
-        Self { budget, not_before: typical_seconds / budget, backoff: 1, measured: false }
+        Self { budget, not_before: typical_seconds / budget, backoff: 1, informed: false }
     }
 
-    /// Improves the guess that the first collection waits for.
-    fn expect(&mut self, seconds: f64) {
-        if !self.measured {
-            self.not_before = seconds / self.budget;
+    /// Replaces the first guess with a better one.
+    fn expect(&mut self, seconds: f64, now: f64) {
+        if !std::mem::replace(&mut self.informed, true) {
+            self.not_before = now + seconds / self.budget;
         }
     }
 
@@ -63,7 +70,7 @@ impl Pace {
 
     fn record(&mut self, outcome: &Outcome, suspect: u64) {
         self.not_before = outcome.ended + outcome.seconds * (1.0 / self.budget - 1.0);
-        self.measured = true;
+        self.informed = true;
         let fruitful = outcome.before.saturating_sub(outcome.after) >= suspect / 8;
         self.backoff = if fruitful { 1 } else { (self.backoff * 2).min(MAX_BACKOFF) };
     }
@@ -78,6 +85,8 @@ pub struct Policy {
     survivors: u64,
     /// Bytes allocated since the last full collection.
     churn: u64,
+    /// How many minor collections in a row have left the device idle.
+    exposed: u32,
     minor: Pace,
     full: Pace,
 }
@@ -87,7 +96,7 @@ impl Policy {
     /// They are separate so that minor collections cannot starve full ones.
     pub fn new(bound: u64) -> Self {
         let (minor, full) = (Pace::new(0.035, 0.002), Pace::new(0.01, 0.03));
-        Self { bound, live: 0, survivors: 0, churn: 0, minor, full }
+        Self { bound, live: 0, survivors: 0, churn: 0, exposed: 0, minor, full }
     }
 
     pub fn set_bound(&mut self, bound: u64) {
@@ -98,8 +107,15 @@ impl Policy {
         self.churn = self.churn.saturating_add(bytes);
     }
 
-    /// The collection to run, if any, before allocating `request` more bytes.
-    pub fn advise(&mut self, outstanding: u64, request: u64, now: f64) -> Option<(Depth, Reason)> {
+    /// The collection to run, if any, before allocating `request` more bytes. `busy` asks whether
+    /// the device has work queued.
+    pub fn advise(
+        &mut self,
+        outstanding: u64,
+        request: u64,
+        now: f64,
+        busy: impl FnOnce() -> bool,
+    ) -> Option<(Depth, Reason)> {
         self.live = self.live.min(outstanding);
         self.survivors = self.survivors.min(outstanding);
         let (fresh, aged) = (outstanding - self.survivors, self.survivors - self.live);
@@ -112,6 +128,8 @@ impl Policy {
             Some((Depth::Full, Reason::Early))
         } else if self.minor.is_due(fresh, self.survivors, now) {
             Some((Depth::Minor, Reason::Early))
+        } else if self.exposed < MAX_EXPOSED && fresh > self.bound / HIDDEN_SHARE && busy() {
+            Some((Depth::Minor, Reason::Forced))
         } else {
             None
         }
@@ -122,7 +140,8 @@ impl Policy {
             Depth::Minor => {
                 self.minor.record(outcome, outcome.before.saturating_sub(self.survivors));
                 self.live = self.live.min(outcome.after);
-                self.full.expect(FULL_OVER_MINOR * outcome.seconds);
+                self.exposed = if outcome.hidden { 0 } else { self.exposed.saturating_add(1) };
+                self.full.expect(FULL_OVER_MINOR * outcome.seconds, outcome.ended);
             }
             Depth::Full => {
                 self.full.record(outcome, outcome.before.saturating_sub(self.live));
@@ -164,7 +183,7 @@ mod tests {
             if step == SETTLED {
                 (run.peak, run.forced) = (0, 0);
             }
-            while let Some((depth, reason)) = policy.advise(fresh + old, GB, run.now) {
+            while let Some((depth, reason)) = policy.advise(fresh + old, GB, run.now, || false) {
                 let before = fresh + old;
                 old = match depth {
                     _ if keep => before,
@@ -174,7 +193,14 @@ mod tests {
                 fresh = 0;
                 let seconds = if depth == Depth::Minor { minor_seconds } else { full_seconds };
                 run.now += seconds;
-                policy.record(&Outcome { depth, before, after: old, seconds, ended: run.now });
+                policy.record(&Outcome {
+                    depth,
+                    before,
+                    after: old,
+                    seconds,
+                    ended: run.now,
+                    hidden: false,
+                });
                 if reason == Reason::Early {
                     run.early += 1;
                     run.early_seconds += seconds;
@@ -211,13 +237,14 @@ mod tests {
         let mut collected_at = Vec::new();
         for gigabytes in 1..=2000 {
             let (bytes, now) = (gigabytes * GB, gigabytes as f64 / 1000.0 + 0.1);
-            if let Some((depth, _)) = policy.advise(bytes, GB, now) {
+            if let Some((depth, _)) = policy.advise(bytes, GB, now, || false) {
                 policy.record(&Outcome {
                     depth,
                     before: bytes,
                     after: bytes,
                     seconds: 0.0,
                     ended: now,
+                    hidden: false,
                 });
                 collected_at.push(gigabytes);
             }
@@ -241,15 +268,36 @@ mod tests {
             after: held,
             seconds: 0.03,
             ended: 0.0,
+            hidden: false,
         });
-        assert_eq!(policy.advise(held, GB, 100.0), None);
+        assert_eq!(policy.advise(held, GB, 100.0, || false), None);
         policy.count_allocation(2 * held);
-        assert_eq!(policy.advise(held, GB, 1.0), None);
-        assert_eq!(policy.advise(held, GB, 100.0), Some((Depth::Full, Reason::Early)));
+        assert_eq!(policy.advise(held, GB, 1.0, || false), None);
+        assert_eq!(policy.advise(held, GB, 100.0, || false), Some((Depth::Full, Reason::Early)));
+    }
+
+    #[test]
+    fn the_bound_is_lower_while_collections_hide_behind_the_device() {
+        let mut policy = Policy::new(40 * GB);
+        assert_eq!(policy.advise(11 * GB, GB, 0.0, || false), None);
+        let minor = Some((Depth::Minor, Reason::Forced));
+        for (hidden, next) in [(true, minor), (false, minor), (false, None), (true, minor)] {
+            let (depth, seconds) = (Depth::Minor, 0.002);
+            policy.record(&Outcome {
+                depth,
+                before: 11 * GB,
+                after: 0,
+                seconds,
+                ended: 0.0,
+                hidden,
+            });
+            assert_eq!(policy.advise(9 * GB, GB, 0.0, || true), None);
+            assert_eq!(policy.advise(11 * GB, GB, 0.0, || true), next);
+        }
     }
 
     #[test]
     fn small_garbage_is_left_to_the_host() {
-        assert_eq!(Policy::new(40 * GB).advise(LEAST_BYTES - 1, 8, 1e6), None);
+        assert_eq!(Policy::new(40 * GB).advise(LEAST_BYTES - 1, 8, 1e6, || false), None);
     }
 }

@@ -1,0 +1,79 @@
+//! Carries out the policy: runs and times collections, and keeps garbage and cache within bounds.
+
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use super::ladder::Remedy;
+use super::policy::{Depth, Outcome, Reason};
+use crate::{Device, Result};
+
+/// Pools grow in chunks, so a cache this small is not worth the wait that trimming costs.
+const CACHE_SLACK: u64 = 64 << 20;
+
+impl Device {
+    /// Collects fully and returns every cached byte to the driver.
+    pub fn reclaim(&self) -> Result<()> {
+        self.collect(Depth::Full, Reason::Forced)?;
+        self.backend()?.trim(0)
+    }
+
+    pub(super) fn collect_early(&self, request: u64) -> Result<()> {
+        // A forced minor collection that frees too little is followed by a full one.
+        for _ in 0..2 {
+            let (outstanding, now) = (self.ledger().outstanding, self.now());
+            let advice =
+                self.memory.policy.lock().advise(outstanding, request, now, || self.is_busy());
+            let Some((depth, reason)) = advice else { break };
+            self.collect(depth, reason)?;
+        }
+        self.memory.policy.lock().count_allocation(request);
+        Ok(())
+    }
+
+    pub(super) fn collect(&self, depth: Depth, reason: Reason) -> Result<()> {
+        if self.forbids(Remedy::Collecting) {
+            return Ok(());
+        }
+        self.memory.ledger.lock().first_release = None;
+        let (before, began) = (self.ledger(), Instant::now());
+        self.memory.runtime.collect(depth)?;
+        let (after, ended) = (self.ledger(), self.now());
+        // The cost ends where finalizers begin. They must run some time, however seldom we collect,
+        // so charging for them would only space collections ever wider.
+        let seconds = (after.first_release.unwrap_or_else(Instant::now) - began).as_secs_f64();
+        self.memory.ledger.lock().count_collection(depth, reason, seconds);
+        let (before, after, hidden) = (before.outstanding, after.outstanding, self.is_busy());
+        self.memory.policy.lock().record(&Outcome { depth, before, after, seconds, ended, hidden });
+        Ok(())
+    }
+
+    fn is_busy(&self) -> bool {
+        self.backend().is_ok_and(|backend| backend.is_busy())
+    }
+
+    /// Learns how much of the device other programs have left, and returns its free bytes.
+    pub(super) fn watch_driver(&self) -> Result<u64> {
+        let backend = self.backend()?;
+        let capacity = backend.capacity()?;
+        let ours = self.ledger().outstanding + backend.cached();
+        let reachable = capacity.usable.min(capacity.free + ours);
+        self.memory.reachable.store(capacity.free + ours, Ordering::Relaxed);
+        self.memory.policy.lock().set_bound(reachable / 2);
+        Ok(capacity.free)
+    }
+
+    /// Cached bytes are lost to other programs, so they count against the limit and the bound.
+    pub(super) fn bound_cache(&self) -> Result<()> {
+        let backend = self.backend()?;
+        let ceiling = self.memory.policy.lock().ceiling().min(self.limit());
+        let keep = ceiling.saturating_sub(self.ledger().outstanding);
+        if backend.cached() > keep + CACHE_SLACK {
+            backend.trim(keep.max(1))?;
+        }
+        Ok(())
+    }
+
+    fn now(&self) -> f64 {
+        self.memory.started.elapsed().as_secs_f64()
+    }
+}

@@ -20,7 +20,7 @@ gpu_stats()
 }
 \arguments{
   \item{size}{A number of bytes, or a string such as \code{"2GB"}, \code{"512 MiB"} or
-    \code{"50\%"} (of the device; \code{Inf} is all of it). A GB is \eqn{10^9} bytes and a GiB
+    \code{"50\%"} (of the device; \code{Inf} removes the limit). A GB is \eqn{10^9} bytes and a GiB
     \eqn{2^{30}}{2^30}.}
   \item{x}{A gpuvec.}
 }
@@ -42,6 +42,10 @@ gpu_stats()
   other attributes) die with it. Expressions built on it keep their values, so they hold its memory
   until they are evaluated or collected; \code{as_gpu(x)} is such an expression. An array that is on
   the host, as after \code{x[i] <- v}, has nothing to release and is left alone.
+
+  R can lose a finalizer that is registered while another one runs. So code given to
+  \code{\link{reg.finalizer}} may read or free a gpuvec, but should make none, not even the
+  temporary in \code{sum(x * 2)}: its memory may never be released.
 }
 \value{
   \code{gpu_memory} gives a list, for the current device:

@@ -53,16 +53,20 @@ scenarios <- list(
   "800 MB a step, gpu_free()" = function() make_and_drop(by_hand = TRUE),
   "800 MB a step, collected" = function() make_and_drop(by_hand = FALSE),
   "2 MB a step" = function() churn(2e6, 1e5),
-  "20 MB a step" = function() churn(2e7, 2e5),
+  "20 MB a step" = function() churn(2e7, 1e5),
+  "20 MB a step, and 1 ms of other work" = function() {
+    x <- input(2e7)
+    measure(5000, function(i) c(sum(gpu_eval(x * as.double(i))), Sys.sleep(0.001)))
+  },
   "20 MB a step, 3 million strings" = function() {
     assign("strings", paste0("s", seq_len(3e6)), globalenv())
-    churn(2e7, 2e5)
+    churn(2e7, 1e5)
   },
   "20 MB a step, 90% of the limit live" = function() {
     x <- input(gpu_limit() / 100)
     assign("live", lapply(1:90, function(i) gpu_sync(x * as.double(i))), globalenv())
     gpu_free(x)
-    churn(2e7, 2e5)
+    churn(2e7, 1e5)
   },
   "0.1 MB a step, all kept" = function() {
     x <- input(1e5)
@@ -80,10 +84,10 @@ if (length(chosen) == 1L) {
   run <- function(index) {
     read.csv(text = system2(file.path(R.home("bin"), "Rscript"), c(shQuote(script), index), TRUE))
   }
-  # The first two are compared closely, so each is the median of five runs, taken in turn.
-  pairs <- lapply(rep(1:2, 5), run)
-  medians <- lapply(split(pairs, rep(1:2, 5)), function(runs) {
-    runs[[order(vapply(runs, `[[`, 0, "seconds"))[3L]]]
+  # The first two are compared closely, so each is the median of three runs, taken in turn.
+  pairs <- lapply(rep(1:2, 3), run)
+  medians <- lapply(split(pairs, rep(1:2, 3)), function(runs) {
+    runs[[order(vapply(runs, `[[`, 0, "seconds"))[2L]]]
   })
   results <- do.call(rbind, c(medians, lapply(seq_along(scenarios)[-(1:2)], run)))
   cat(gpu_devices()$model[1L], "\n")

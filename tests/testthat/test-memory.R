@@ -105,7 +105,10 @@ test_that("results narrower than their inputs let go of them too", {
 test_that("a reduction over many live inputs needs no memory", {
   local_limit("44MB")
   v <- lapply(1:5 + 0, block)
-  expect_identical(sum(v[[1]] * v[[2]] + v[[3]] * v[[4]] + v[[5]]), 19e6)
+  before <- gpu_memory()$gc_full
+  for (i in 1:10) expect_identical(sum(v[[1]] * v[[2]] + v[[3]] * v[[4]] + v[[5]]), 19e6)
+  # One collection learns that they are live.
+  expect_lte(gpu_memory()$gc_full - before, 1)
 })
 
 test_that("buffers that only save time leave room, and cost no collections", {

@@ -15,6 +15,17 @@ test_that("a restored array is uploaded once", {
   expect_identical(cost_of(c(sum(x), sum(x)))$bytes_to_device, 16)
 })
 
+test_that("a restored array gives up its host copy when it is uploaded or freed", {
+  saved <- serialize(g(numeric(2e6)), NULL)
+  heap <- function() gc()["Vcells", "used"] * 8
+  for (use in list(sum, gpu_free)) {
+    x <- unserialize(saved)
+    before <- heap()
+    use(x)
+    expect_gt(before - heap(), 15e6)
+  }
+})
+
 test_that("a new process reads a file without starting a device", {
   file <- withr::local_tempfile()
   saveRDS(g(c(a = 1, b = NA), "float") * 2, file)

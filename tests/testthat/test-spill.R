@@ -110,3 +110,33 @@ test_that("the option turns spilling off", {
   expect_error(block(), "gpuvec.spill", class = "gpuvec_error_argument")
   expect_identical(states(list(x)), "stored")
 })
+
+test_that("an expression that cannot fit can still be read and saved", {
+  local_limit("2MB")
+  host <- list(a = runif(1e5), b = 1e5:1, c = runif(1e5), short = c(2, 3, 5, 7, 11))
+  formula <- quote(a * short + b - c / 4 + short)
+  y <- eval(formula, lapply(host, g))
+  expected <- eval(formula, host)
+  gpu_limit("100kB")
+  g(1)
+  expect_error(sum(y), class = "gpuvec_error_oom")
+  expect_identical(c(y[99998L], tail(y, 3L)), expected[c(99998L, 99998:1e5)])
+  expect_identical(as_host(unserialize(serialize(y, NULL))), expected)
+  expect_lte(gpu_memory()$outstanding, 1e5)
+})
+
+test_that("reading one element collects to make room for spilled inputs", {
+  local_limit("16MB")
+  y <- block(1) + block(2)
+  garbage <- lapply(3:4 + 0, block)
+  rm(garbage)
+  withr::local_options(gpuvec.spill = FALSE)
+  expect_identical(y[1L], 3)
+})
+
+test_that("a product needs room for three arrays, whichever operand is pending", {
+  local_limit(3.5 * 8 * 300^2)
+  m <- lapply(1:3 + 0, function(value) g(matrix(value, 300, 300)))
+  expect_identical(range(m[[1L]] %*% (m[[2L]] + m[[3L]])), c(1500, 1500))
+  expect_identical(range((m[[2L]] + m[[3L]]) %*% m[[1L]]), c(1500, 1500))
+})

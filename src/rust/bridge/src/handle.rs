@@ -43,6 +43,8 @@ struct State {
     window: Window,
     /// Whether R's own reads of this array have been counted as a fallback.
     counted: AtomicBool,
+    /// Whether C code may be pointing into the host copy, which must then stay.
+    lent: AtomicBool,
 }
 
 pub struct Handle<'a> {
@@ -64,7 +66,14 @@ pub fn new_pointer(dtype: DType, len: usize, place: Place, host_copy: SEXP) -> R
         pointer
     })?;
     let (place, counted) = (Mutex::new(place), AtomicBool::new(false));
-    let state = Box::new(State { dtype, len, place, window: Window::default(), counted });
+    let state = Box::new(State {
+        dtype,
+        len,
+        place,
+        window: Window::default(),
+        counted,
+        lent: false.into(),
+    });
     // SAFETY: the pointer is live, and from here its finalizer owns the state.
     unsafe { R_SetExternalPtrAddr(pointer.raw(), Box::into_raw(state).cast()) };
     Ok(pointer)
@@ -147,17 +156,41 @@ impl Handle<'_> {
                 // SAFETY: a saved handle has a host copy, which the pointer protects.
                 let values = unsafe { Object::new(R_ExternalPtrProtected(self.pointer)) };
                 let array = host::upload(device()?, &values, self.dtype())?;
-                *self.state.place.lock() = Place::Device(array.clone());
+                // A finalizer may have freed it during the upload.
+                if !self.is_freed() {
+                    *self.state.place.lock() = Place::Device(array.clone());
+                    self.drop_host_copy();
+                }
                 Ok(array)
             }
         }
     }
 
-    /// The host copy stays until the handle is collected, since C code may be pointing into it.
     pub fn free(&self) {
         let before = std::mem::replace(&mut *self.state.place.lock(), Place::Freed);
         drop(before);
         self.state.window.clear();
+        self.drop_host_copy();
+    }
+
+    fn drop_host_copy(&self) {
+        if !self.state.lent.load(Ordering::Relaxed) {
+            // SAFETY: the pointer is live.
+            unsafe { R_SetExternalPtrProtected(self.pointer, r::nil()) };
+        }
+    }
+
+    /// The host copy, if there is one, for R to point into.
+    pub fn lend_host_copy(&self) -> Option<SEXP> {
+        self.host_copy().inspect(|_| self.state.lent.store(true, Ordering::Relaxed))
+    }
+
+    /// See [`Array::prepare_read`]. Not for ALTREP methods.
+    pub fn prepare_read(&self, whole: bool) -> Result<()> {
+        match (self.place(), self.host_copy()) {
+            (Place::Device(array), None) => Ok(array.prepare_read(whole)?),
+            _ => Ok(()),
+        }
     }
 
     /// The host copy, if there is one that may be read.
@@ -168,8 +201,10 @@ impl Handle<'_> {
         (copy != r::nil() && !self.is_freed()).then_some(copy)
     }
 
-    /// The host copy, made now if need be. The caller has seen to [`Handle::count_fallback`].
+    /// The host copy for R to point into, made now if need be.
+    /// The caller has seen to [`Handle::count_fallback`].
     pub fn make_host_copy(&self) -> Result<SEXP> {
+        self.state.lent.store(true, Ordering::Relaxed);
         if let Some(copy) = self.host_copy() {
             return Ok(copy);
         }

@@ -43,9 +43,6 @@ pub trait Backend: Send + Sync {
 
     fn synchronize(&self) -> Result<()>;
 
-    /// Whether work is still queued. Does not wait.
-    fn is_busy(&self) -> bool;
-
     /// Copies from the host; `offset` is in bytes.
     fn write(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result<()>;
 

@@ -8,7 +8,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error(
         "out of memory on {device}: {}, with {} outstanding, {} cached and a limit of {}.\n\
-         Remove arrays you no longer need, use type = \"float\", or work in pieces; \
+         Remove arrays you no longer need, use type = \"float\", work in pieces, or gpu_eval() long expressions sooner; \
          gpu_limit() sets the limit, and other programs may hold part of the device. \
          Idle arrays move to the host only if it has room and options(gpuvec.spill) is TRUE.",
         describe_request(*.requested), Bytes(*.outstanding), Bytes(*.cached), Bytes(*.limit)
@@ -56,7 +56,7 @@ pub enum Error {
 
 fn describe_request(bytes: u64) -> String {
     match bytes {
-        0 => "no room to load a kernel or library".to_owned(),
+        0 => "no room for a kernel, a library or a copy".to_owned(),
         _ => format!("cannot allocate {}", Bytes(bytes)),
     }
 }

@@ -80,6 +80,10 @@ impl Array {
         let symmetric = same && transpose_left != transpose_right && rows == cols;
         let product =
             Product { dtype, rows, cols, depth, transpose_left, transpose_right, symmetric };
+        // Computing one operand may need the room of the other, so neither is held until both exist.
+        for operand in [&left, &right].into_iter().filter(|operand| operand.is_pending()) {
+            operand.evaluate()?;
+        }
         let (left, right) = (left.evaluate()?, right.evaluate()?);
         let out = device.allocate((rows * cols).saturating_mul(dtype.size()))?;
         device.with_room(|| device.backend()?.multiply(&product, &left, &right, &out))?;

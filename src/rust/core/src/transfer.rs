@@ -2,7 +2,7 @@
 
 use crate::backend::RANGE_ALIGNMENT;
 use crate::memory::Remedy;
-use crate::{stats, Array, Buffer, DType, Device, Result};
+use crate::{stats, Array, Buffer, DType, Device, Error, Result};
 
 /// Elements converted at a time when the host's type is not the device's.
 const CHUNK: usize = 1 << 18;
@@ -56,10 +56,11 @@ impl Upload {
         Ok(())
     }
 
-    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<()> {
         assert!(self.written + bytes.len() <= self.buffer.bytes());
         if !bytes.is_empty() {
-            self.buffer.device().backend()?.write(&self.buffer, self.written, bytes)?;
+            let device = self.buffer.device();
+            device.explain(device.backend()?.write(&self.buffer, self.written, bytes))?;
         }
         self.written += bytes.len();
         stats::BYTES_TO_DEVICE.add(bytes.len());
@@ -83,12 +84,16 @@ impl Array {
         Ok(upload.finish())
     }
 
-    /// Announces a read of the whole array, which may then get a buffer and call the collector.
-    pub fn prepare_read(&self) -> Result<()> {
-        if self.is_pending() {
-            self.program_for_pass()?;
+    /// Announces a read of all the array or of part, while the collector may still run. The array
+    /// may get a buffer, and its inputs come back to the device if they fit.
+    pub fn prepare_read(&self, whole: bool) -> Result<()> {
+        if !self.is_pending() {
+            return Ok(());
         }
-        Ok(())
+        match if whole { self.program_for_pass() } else { self.program() } {
+            Ok(_) | Err(Error::OutOfMemory { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 
     /// Fills `out` with the elements from `start` on. Never calls the collector: a pending array
@@ -114,7 +119,7 @@ impl Array {
         }
     }
 
-    fn read_bytes(&self, start: usize, out: &mut [u8]) -> Result<()> {
+    pub(crate) fn read_bytes(&self, start: usize, out: &mut [u8]) -> Result<()> {
         let size = self.dtype().size();
         assert!(start * size + out.len() <= self.bytes());
         if out.is_empty() {
@@ -124,15 +129,23 @@ impl Array {
             out.copy_from_slice(&values.bytes()[start * size..][..out.len()]);
             return Ok(());
         }
+        let device = self.device();
         match self.stored() {
-            Some(buffer) => self.device().backend()?.read(&buffer, start * size, out)?,
-            None => self.device().without(Remedy::Collecting, || self.compute_range(start, out))?,
+            Some(buffer) => device.explain(device.backend()?.read(&buffer, start * size, out))?,
+            None => {
+                device.without(Remedy::Collecting, || match self.compute_range(start, out) {
+                    Err(Error::OutOfMemory { requested: 1.., .. }) => {
+                        self.compute_in_pieces(start, out)
+                    }
+                    outcome => outcome,
+                })?
+            }
         }
         stats::BYTES_TO_HOST.add(out.len());
         Ok(())
     }
 
-    fn compute_range(&self, start: usize, out: &mut [u8]) -> Result<()> {
+    pub(crate) fn compute_range(&self, start: usize, out: &mut [u8]) -> Result<()> {
         let (device, program, size) = (self.device(), self.program()?, self.dtype().size());
         let run = |start: usize, out: &mut [u8]| {
             stats::LAUNCHES.add(1);

@@ -72,10 +72,6 @@ impl Backend for Cpu {
         self.health.site("synchronize")
     }
 
-    fn is_busy(&self) -> bool {
-        false
-    }
-
     fn write(&self, buffer: &Buffer, offset: usize, values: &[u8]) -> Result<()> {
         self.health.site("write")?;
         // SAFETY: a buffer is written only while it is being filled, before anything can read it.

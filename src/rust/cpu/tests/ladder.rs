@@ -58,9 +58,6 @@ impl Backend for Reluctant {
     fn synchronize(&self) -> Result<()> {
         self.0.synchronize()
     }
-    fn is_busy(&self) -> bool {
-        self.0.is_busy()
-    }
     fn write(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
         self.0.write(buffer, offset, bytes)
     }

@@ -102,10 +102,6 @@ impl Backend for Cuda {
         self.context.enter()?.synchronize()
     }
 
-    fn is_busy(&self) -> bool {
-        self.context.enter().is_ok_and(|current| current.is_busy())
-    }
-
     fn write(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
         assert!(offset + bytes.len() <= buffer.bytes());
         // SAFETY: the range lies in the buffer.

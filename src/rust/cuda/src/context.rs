@@ -64,7 +64,7 @@ impl Current {
         unsafe { call!(cuStreamSynchronize(self.stream)) }
     }
 
-    pub fn is_busy(&self) -> bool {
+    fn is_busy(&self) -> bool {
         // SAFETY: the stream lasts as long as the process.
         unsafe { cuStreamQuery(self.stream) == CUresult::CUDA_ERROR_NOT_READY }
     }

@@ -1,7 +1,7 @@
 //! How R reads and copies a gpuvec.
 //!
-//! R's callers hold unprotected objects, so none of these runs the collector or gives a pending
-//! array its buffer. R passes each a live vector of one of our classes, which every `unsafe` block
+//! R's callers hold unprotected objects, so none of these runs the collector.
+//! R passes each a live vector of one of our classes, which every `unsafe` block
 //! here relies on.
 
 use std::ffi::c_void;
@@ -60,7 +60,7 @@ pub unsafe extern "C" fn dataptr(vector: SEXP, writable: Rboolean) -> *mut c_voi
 pub unsafe extern "C" fn dataptr_or_null(vector: SEXP) -> *const c_void {
     // SAFETY: see the module's note; the values are a plain vector.
     unsafe {
-        let values = detached(vector).or_else(|| handle(vector).ok()?.host_copy());
+        let values = detached(vector).or_else(|| handle(vector).ok()?.lend_host_copy());
         values.map_or(null(), |values| DATAPTR_RO(values))
     }
 }

@@ -65,9 +65,7 @@ fn array_alias(x: &Object, attributes: &Object) -> Result<Object> {
 /// All the values, without attributes; `NULL` for host data.
 fn array_values(x: &Object) -> Result<Object> {
     let Some(handle) = handle_of(x)? else { return Ok(Object::null()) };
-    if let (Place::Device(array), None) = (handle.place(), handle.host_copy()) {
-        array.prepare_read()?;
-    }
+    handle.prepare_read(true)?;
     handle.download()
 }
 
@@ -78,6 +76,7 @@ fn array_gather(x: &Object, positions: &Object, ahead: &Object) -> Result<Object
     if handle.is_freed() {
         return Err(gpuvec_core::Error::Freed.into());
     }
+    handle.prepare_read(false)?;
     let (positions, ahead) = (positions.doubles()?, ahead.flag()?);
     host::new_vector(handle.dtype(), positions.len(), |out| match out {
         HostMut::Doubles(out) => gather(&handle, positions, ahead, out),

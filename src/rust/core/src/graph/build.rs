@@ -48,7 +48,7 @@ impl Array {
         Self::pending(device, len, None, dtype, vec![value.into()])
     }
 
-    fn pending(
+    pub(super) fn pending(
         device: &'static Device,
         len: usize,
         op: Option<&'static Op>,
@@ -106,6 +106,9 @@ impl Array {
                 continue;
             }
             // The inputs may be live anyway, so unpinning them is not worth a spill or an error.
+            if !device.can_spare(part.bytes(), device.live_estimate()) {
+                return Ok(());
+            }
             match device.without(Remedy::Spilling, || part.evaluate()) {
                 Err(Error::OutOfMemory { .. }) => return Ok(()),
                 outcome => drop(outcome?),

@@ -127,7 +127,7 @@ impl Array {
         while let Some(array) = chosen.pop() {
             // The buffer only saves time, so it is not worth the last of the device.
             let device = self.device();
-            if device.ledger().outstanding + array.bytes() as u64 > device.room() / 4 * 3 {
+            if !device.can_spare(array.bytes(), device.ledger().outstanding) {
                 continue;
             }
             match array.store() {

@@ -10,6 +10,7 @@ mod evaluate;
 mod plan;
 mod registry;
 mod release;
+mod slice;
 mod spill;
 mod walk;
 

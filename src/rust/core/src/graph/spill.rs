@@ -76,7 +76,7 @@ impl Array {
     /// The caller has pinned the array.
     fn restore(&self) -> Result<()> {
         let Some(values) = self.spilled() else { return Ok(()) };
-        self.restore_in(self.device().allocate(self.bytes())?, &values)
+        self.device().explain(self.restore_in(self.device().allocate(self.bytes())?, &values))
     }
 
     fn restore_in(&self, buffer: Buffer, values: &Spilled) -> Result<()> {

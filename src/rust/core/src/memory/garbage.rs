@@ -21,8 +21,7 @@ impl Device {
         // A forced minor collection that frees too little is followed by a full one.
         for _ in 0..2 {
             let (outstanding, now) = (self.ledger().outstanding, self.now());
-            let advice =
-                self.memory.policy.lock().advise(outstanding, request, now, || self.is_busy());
+            let advice = self.memory.policy.lock().advise(outstanding, request, now);
             let Some((depth, reason)) = advice else { break };
             self.collect(depth, reason)?;
         }
@@ -42,13 +41,9 @@ impl Device {
         // so charging for them would only space collections ever wider.
         let seconds = (after.first_release.unwrap_or_else(Instant::now) - began).as_secs_f64();
         self.memory.ledger.lock().count_collection(depth, reason, seconds);
-        let (before, after, hidden) = (before.outstanding, after.outstanding, self.is_busy());
-        self.memory.policy.lock().record(&Outcome { depth, before, after, seconds, ended, hidden });
+        let (before, after) = (before.outstanding, after.outstanding);
+        self.memory.policy.lock().record(&Outcome { depth, before, after, seconds, ended });
         Ok(())
-    }
-
-    fn is_busy(&self) -> bool {
-        self.backend().is_ok_and(|backend| backend.is_busy())
     }
 
     /// Learns how much of the device other programs have left, and returns its free bytes.

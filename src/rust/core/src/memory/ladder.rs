@@ -30,7 +30,7 @@ const LADDER: [Rung; 7] = [
     Rung::Spill,
 ];
 
-/// Allocations smaller than this skip the checks that ask the driver.
+/// The checks that ask the driver run once for each this many bytes allocated.
 const LARGE: u64 = 1 << 20;
 /// Spilling goes beyond what is needed by up to an eighth of the room, and at most this.
 const MAX_EXTRA_SPILL: u64 = 1 << 30;
@@ -50,16 +50,18 @@ impl Device {
         let request = bytes as u64;
         // A child process must not get as far as collecting.
         let backend = self.backend()?;
-        if request > self.limit().min(self.memory.total) {
+        if request > self.limit().min(self.memory.capacity.total) {
             return Err(self.out_of_memory(request));
         }
-        if request >= LARGE && backend.cached() < request {
+        let unchecked = &self.memory.unchecked;
+        let check = unchecked.fetch_add(request, Ordering::Relaxed) + request >= LARGE;
+        if check && backend.cached() < unchecked.swap(0, Ordering::Relaxed) {
             self.watch_driver()?;
         }
         self.collect_early(request)?;
         let buffer =
             self.climb(request, || wanted().then(|| self.try_allocate(bytes)).transpose())?;
-        if request >= LARGE {
+        if check {
             self.bound_cache()?;
         }
         Ok(buffer)
@@ -124,6 +126,11 @@ impl Device {
             self.backend()?.trim(0)?;
         }
         Ok(())
+    }
+
+    /// For a copy, which makes no room for itself: gives a refusal its figures.
+    pub(crate) fn explain<T>(&self, outcome: Result<T>) -> Result<T> {
+        outcome.map_err(|error| if error == Error::Refused { self.out_of_memory(0) } else { error })
     }
 
     fn out_of_memory(&self, requested: u64) -> Error {

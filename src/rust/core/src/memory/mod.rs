@@ -27,10 +27,12 @@ use crate::runtime::Runtime;
 use crate::Device;
 
 pub(crate) struct Memory {
-    total: u64,
+    capacity: Capacity,
     limit: AtomicU64,
     /// The bytes that other programs had left to this one at the last look.
     reachable: AtomicU64,
+    /// Bytes allocated since the driver was last asked about its memory.
+    unchecked: AtomicU64,
     ledger: Mutex<Ledger>,
     policy: Mutex<Policy>,
     runtime: Box<dyn Runtime>,
@@ -43,9 +45,10 @@ pub(crate) struct Memory {
 impl Memory {
     pub fn new(capacity: Capacity, runtime: Box<dyn Runtime>) -> Self {
         Self {
-            total: capacity.total,
+            capacity,
             limit: AtomicU64::new(capacity.usable),
             reachable: AtomicU64::new(capacity.free),
+            unchecked: AtomicU64::new(0),
             ledger: Mutex::default(),
             policy: Mutex::new(Policy::new(capacity.usable / 2)),
             runtime,
@@ -69,8 +72,18 @@ impl Device {
         self.limit().min(self.memory.reachable.load(Ordering::Relaxed))
     }
 
+    /// Whether a buffer that is only a convenience would leave a quarter of the room free, beside
+    /// `taken` bytes.
+    pub(crate) fn can_spare(&self, bytes: usize, taken: u64) -> bool {
+        taken + bytes as u64 <= self.room() / 4 * 3
+    }
+
+    pub(crate) fn live_estimate(&self) -> u64 {
+        self.memory.policy.lock().live()
+    }
+
     /// A limit below the bytes outstanding takes effect at the next allocation.
     pub fn set_limit(&self, limit: size::Size) {
-        self.memory.limit.store(limit.of(self.memory.total), Ordering::Relaxed);
+        self.memory.limit.store(limit.of(self.memory.capacity), Ordering::Relaxed);
     }
 }

@@ -25,8 +25,6 @@ pub struct Outcome {
     pub after: u64,
     pub seconds: f64,
     pub ended: f64,
-    /// The device still had work at the end, so it lost no time.
-    pub hidden: bool,
 }
 
 /// Fewer bytes than this are not worth an early collection.
@@ -37,10 +35,10 @@ const MAX_BACKOFF: u64 = 64;
 /// About how much longer a full collection takes than a minor one, on heaps of all sizes.
 const FULL_OVER_MINOR: f64 = 30.0;
 
-/// Where minor collections cost the device nothing, fresh bytes stay under the bound over this.
-const HIDDEN_SHARE: u64 = 4;
-/// One exposed collection proves little: while the pool grows, the host cannot get ahead.
-const MAX_EXPOSED: u32 = 2;
+/// A pool takes about a millisecond to grow by a gigabyte. Past this, and past this many of the
+/// arrays being made, more garbage costs more than the collections that it saves.
+const AMPLE_BYTES: u64 = 40_000_000_000;
+const AMPLE_ARRAYS: u64 = 48;
 
 /// Spaces the early collections of one depth.
 struct Pace {
@@ -85,8 +83,6 @@ pub struct Policy {
     survivors: u64,
     /// Bytes allocated since the last full collection.
     churn: u64,
-    /// How many minor collections in a row have left the device idle.
-    exposed: u32,
     minor: Pace,
     full: Pace,
 }
@@ -96,7 +92,7 @@ impl Policy {
     /// They are separate so that minor collections cannot starve full ones.
     pub fn new(bound: u64) -> Self {
         let (minor, full) = (Pace::new(0.035, 0.002), Pace::new(0.01, 0.03));
-        Self { bound, live: 0, survivors: 0, churn: 0, exposed: 0, minor, full }
+        Self { bound, live: 0, survivors: 0, churn: 0, minor, full }
     }
 
     pub fn set_bound(&mut self, bound: u64) {
@@ -107,29 +103,21 @@ impl Policy {
         self.churn = self.churn.saturating_add(bytes);
     }
 
-    /// The collection to run, if any, before allocating `request` more bytes. `busy` asks whether
-    /// the device has work queued.
-    pub fn advise(
-        &mut self,
-        outstanding: u64,
-        request: u64,
-        now: f64,
-        busy: impl FnOnce() -> bool,
-    ) -> Option<(Depth, Reason)> {
+    /// The collection to run, if any, before allocating `request` more bytes.
+    pub fn advise(&mut self, outstanding: u64, request: u64, now: f64) -> Option<(Depth, Reason)> {
         self.live = self.live.min(outstanding);
         self.survivors = self.survivors.min(outstanding);
         let (fresh, aged) = (outstanding - self.survivors, self.survivors - self.live);
-        let half = self.bound / 2;
+        let bound = self.bound.min(AMPLE_BYTES.max(request.saturating_mul(AMPLE_ARRAYS)));
+        let half = bound / 2;
         // What was live may have been dropped since. That matters once it is much of the device.
         let stale = if self.live > half / 2 { self.churn } else { 0 };
-        if fresh + aged + request.min(half) > self.bound {
+        if fresh + aged + request.min(half) > bound {
             Some((if aged > half { Depth::Full } else { Depth::Minor }, Reason::Forced))
         } else if self.full.is_due(aged.max(stale), self.live, now) {
             Some((Depth::Full, Reason::Early))
         } else if self.minor.is_due(fresh, self.survivors, now) {
             Some((Depth::Minor, Reason::Early))
-        } else if self.exposed < MAX_EXPOSED && fresh > self.bound / HIDDEN_SHARE && busy() {
-            Some((Depth::Minor, Reason::Forced))
         } else {
             None
         }
@@ -140,7 +128,6 @@ impl Policy {
             Depth::Minor => {
                 self.minor.record(outcome, outcome.before.saturating_sub(self.survivors));
                 self.live = self.live.min(outcome.after);
-                self.exposed = if outcome.hidden { 0 } else { self.exposed.saturating_add(1) };
                 self.full.expect(FULL_OVER_MINOR * outcome.seconds, outcome.ended);
             }
             Depth::Full => {
@@ -149,6 +136,11 @@ impl Policy {
             }
         }
         self.survivors = outcome.after;
+    }
+
+    /// The bytes that the last full collection found live, less any that have gone since.
+    pub fn live(&self) -> u64 {
+        self.live
     }
 
     /// The most that buffers and the backend's cache should hold together.
@@ -183,7 +175,7 @@ mod tests {
             if step == SETTLED {
                 (run.peak, run.forced) = (0, 0);
             }
-            while let Some((depth, reason)) = policy.advise(fresh + old, GB, run.now, || false) {
+            while let Some((depth, reason)) = policy.advise(fresh + old, GB, run.now) {
                 let before = fresh + old;
                 old = match depth {
                     _ if keep => before,
@@ -193,14 +185,7 @@ mod tests {
                 fresh = 0;
                 let seconds = if depth == Depth::Minor { minor_seconds } else { full_seconds };
                 run.now += seconds;
-                policy.record(&Outcome {
-                    depth,
-                    before,
-                    after: old,
-                    seconds,
-                    ended: run.now,
-                    hidden: false,
-                });
+                policy.record(&Outcome { depth, before, after: old, seconds, ended: run.now });
                 if reason == Reason::Early {
                     run.early += 1;
                     run.early_seconds += seconds;
@@ -235,18 +220,17 @@ mod tests {
     fn fruitless_collections_back_off() {
         let mut policy = Policy::new(u64::MAX / 2);
         let mut collected_at = Vec::new();
-        for gigabytes in 1..=2000 {
-            let (bytes, now) = (gigabytes * GB, gigabytes as f64 / 1000.0 + 0.1);
-            if let Some((depth, _)) = policy.advise(bytes, GB, now, || false) {
+        for units in 1..=500 {
+            let (bytes, now) = (units * LEAST_BYTES, units as f64 / 1000.0 + 0.1);
+            if let Some((depth, _)) = policy.advise(bytes, GB, now) {
                 policy.record(&Outcome {
                     depth,
                     before: bytes,
                     after: bytes,
                     seconds: 0.0,
                     ended: now,
-                    hidden: false,
                 });
-                collected_at.push(gigabytes);
+                collected_at.push(units);
             }
         }
         // A minor collection and then a full one, at ever longer intervals.
@@ -268,36 +252,22 @@ mod tests {
             after: held,
             seconds: 0.03,
             ended: 0.0,
-            hidden: false,
         });
-        assert_eq!(policy.advise(held, GB, 100.0, || false), None);
+        assert_eq!(policy.advise(held, GB, 100.0), None);
         policy.count_allocation(2 * held);
-        assert_eq!(policy.advise(held, GB, 1.0, || false), None);
-        assert_eq!(policy.advise(held, GB, 100.0, || false), Some((Depth::Full, Reason::Early)));
+        assert_eq!(policy.advise(held, GB, 1.0), None);
+        assert_eq!(policy.advise(held, GB, 100.0), Some((Depth::Full, Reason::Early)));
     }
 
     #[test]
-    fn the_bound_is_lower_while_collections_hide_behind_the_device() {
-        let mut policy = Policy::new(40 * GB);
-        assert_eq!(policy.advise(11 * GB, GB, 0.0, || false), None);
-        let minor = Some((Depth::Minor, Reason::Forced));
-        for (hidden, next) in [(true, minor), (false, minor), (false, None), (true, minor)] {
-            let (depth, seconds) = (Depth::Minor, 0.002);
-            policy.record(&Outcome {
-                depth,
-                before: 11 * GB,
-                after: 0,
-                seconds,
-                ended: 0.0,
-                hidden,
-            });
-            assert_eq!(policy.advise(9 * GB, GB, 0.0, || true), None);
-            assert_eq!(policy.advise(11 * GB, GB, 0.0, || true), next);
-        }
+    fn a_very_large_card_is_not_half_filled_with_small_garbage() {
+        let mut policy = Policy::new(75 * GB);
+        assert_eq!(policy.advise(41 * GB, GB / 2, 0.0), Some((Depth::Minor, Reason::Forced)));
+        assert_eq!(policy.advise(41 * GB, 10 * GB, 0.0), None);
     }
 
     #[test]
     fn small_garbage_is_left_to_the_host() {
-        assert_eq!(Policy::new(40 * GB).advise(LEAST_BYTES - 1, 8, 1e6, || false), None);
+        assert_eq!(Policy::new(40 * GB).advise(LEAST_BYTES - 1, 8, 1e6), None);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::backend::Capacity;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -9,6 +10,8 @@ pub enum Size {
     Bytes(u64),
     /// Of the device's total memory.
     Fraction(f64),
+    /// As if no limit had been set.
+    Unlimited,
 }
 
 impl Size {
@@ -24,7 +27,7 @@ impl Size {
 
     fn read(text: &str) -> Option<Size> {
         if text == "inf" {
-            return Some(Size::Fraction(1.0));
+            return Some(Size::Unlimited);
         }
         let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '%');
         let (number, unit) = (digits.trim_end().parse::<f64>().ok()?, &text[digits.len()..]);
@@ -42,10 +45,11 @@ impl Size {
         (bytes >= 1.0 && bytes.is_finite()).then_some(Size::Bytes(bytes.round() as u64))
     }
 
-    pub fn of(self, total: u64) -> u64 {
+    pub fn of(self, capacity: Capacity) -> u64 {
         match self {
             Size::Bytes(bytes) => bytes,
-            Size::Fraction(fraction) => (total as f64 * fraction) as u64,
+            Size::Fraction(fraction) => (capacity.total as f64 * fraction) as u64,
+            Size::Unlimited => capacity.usable,
         }
     }
 }
@@ -80,9 +84,17 @@ mod tests {
             ("4e+09", 4_000_000_000),
             ("100 B", 100),
             ("50%", 500),
-            ("Inf", 1000),
+            ("Inf", 800),
         ] {
-            assert_eq!(Size::parse(text, "limit").unwrap().of(1000), bytes, "{text}");
+            assert_eq!(
+                Size::parse(text, "limit").unwrap().of(Capacity {
+                    total: 1000,
+                    free: 0,
+                    usable: 800
+                }),
+                bytes,
+                "{text}"
+            );
         }
     }
 

@@ -4,9 +4,11 @@ refusal_of_driver <- function(source) {
   writeLines(source, file)
   driver <- local_shared_library(file, "libcuda.so.1")
   file.symlink(driver, sub(".1$", "", driver))
+  # Builds of R differ in which of the two they put first.
+  path <- paste(dirname(driver), Sys.getenv("LD_LIBRARY_PATH"), sep = ":")
   result <- in_new_process(
     tryCatch(as_gpu(1), gpuvec_error_unavailable = conditionMessage),
-    GPUVEC_DEVICE = "cuda", R_LD_LIBRARY_PATH = paste(dirname(driver), R.home("lib"), sep = ":")
+    GPUVEC_DEVICE = "cuda", R_LD_LIBRARY_PATH = path, LD_LIBRARY_PATH = path
   )
   expect_identical(result$stderr, character())
   result$value

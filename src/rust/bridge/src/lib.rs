@@ -14,7 +14,6 @@ mod r;
 mod runtime;
 mod session;
 mod signal;
-mod window;
 
 use extendr_api::prelude::*;
 

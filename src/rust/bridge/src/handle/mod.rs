@@ -3,7 +3,9 @@
 //! Copies of an R object share one handle. The pointer's protected field holds the host copy, a
 //! plain R vector, once there is one.
 
-use std::ops::Range;
+mod read;
+mod window;
+
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,22 +13,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use extendr_ffi::{
     R_ClearExternalPtr, R_ExternalPtrAddr, R_ExternalPtrProtected, R_ExternalPtrTag,
     R_MakeExternalPtr, R_RegisterCFinalizerEx, R_SetExternalPtrAddr, R_SetExternalPtrProtected,
-    Rboolean, Rf_protect, Rf_unprotect, DATAPTR_RO, SEXP, SEXPTYPE, TYPEOF,
+    Rboolean, Rf_protect, Rf_unprotect, SEXP, SEXPTYPE, TYPEOF,
 };
-use gpuvec_core::transfer::HostMut;
 use gpuvec_core::{Array, DType, Device, Error};
 use parking_lot::Mutex;
 
-use crate::host::{self, Element};
 use crate::object::Object;
 use crate::signal::Result;
-use crate::window::{self, Window};
-use crate::{fallback, r};
+use crate::{host, r};
+use window::Window;
 
 pub static TAG: r::Constant = r::Constant::new();
-
-/// Who reads, when R gives no name.
-const SOME_FUNCTION: &str = "An R function";
 
 #[derive(Clone)]
 pub enum Place {
@@ -185,14 +182,6 @@ impl Handle<'_> {
         self.host_copy().inspect(|_| self.state.lent.store(true, Ordering::Relaxed))
     }
 
-    /// See [`Array::prepare_read`]. Not for ALTREP methods.
-    pub fn prepare_read(&self, whole: bool) -> Result<()> {
-        match (self.place(), self.host_copy()) {
-            (Place::Device(array), None) => Ok(array.prepare_read(whole)?),
-            _ => Ok(()),
-        }
-    }
-
     /// The host copy, if there is one that may be read.
     #[inline]
     pub fn host_copy(&self) -> Option<SEXP> {
@@ -213,79 +202,5 @@ impl Handle<'_> {
         // SAFETY: both are live, and from here the pointer protects the copy.
         unsafe { R_SetExternalPtrProtected(self.pointer, copy.raw()) };
         Ok(copy.raw())
-    }
-
-    /// A new plain vector of all the values. Never calls the collector for the device's sake.
-    pub fn download(&self) -> Result<Object> {
-        if self.is_freed() {
-            return Err(Error::Freed.into());
-        }
-        host::new_vector(self.dtype(), self.len(), |out| match out {
-            HostMut::Doubles(out) => self.read_exactly(0, out),
-            HostMut::Integers(out) => self.read_exactly(0, out),
-        })
-    }
-
-    /// Governs a read by R itself, which is counted once for each array. One value is no fallback:
-    /// that is how `if (x)` reads.
-    pub fn count_fallback(&self) -> Result<()> {
-        if self.len() <= 1 || self.is_freed() {
-            return Ok(());
-        }
-        if self.state.counted.load(Ordering::Relaxed) {
-            return fallback::permit(SOME_FUNCTION, self.bytes());
-        }
-        fallback::record(SOME_FUNCTION, self.bytes())?;
-        self.state.counted.store(true, Ordering::Relaxed);
-        Ok(())
-    }
-
-    /// Reads without fetching anything beyond `out`.
-    pub fn read_exactly<T: Element>(&self, start: usize, out: &mut [T]) -> Result<()> {
-        if !self.read_cached(start, out) {
-            self.resident()?.read(start, T::host_mut(out))?;
-        }
-        Ok(())
-    }
-
-    /// A read by R itself, through the window.
-    #[inline]
-    pub fn read_ahead<T: Element>(&self, start: usize, out: &mut [T]) -> Result<()> {
-        if !self.read_cached(start, out) {
-            self.count_fallback()?;
-            self.state.window.fetch::<T>(&self.resident()?, start..start + out.len())?;
-            assert!(self.state.window.read(start, out));
-        }
-        Ok(())
-    }
-
-    /// Prepares for reads of `runs` separate ranges within `span`.
-    pub fn expect_reads<T: Element>(&self, runs: usize, span: Range<usize>) -> Result<()> {
-        if self.host_copy().is_none() && self.state.window.is_worth_fetching::<T>(runs, &span) {
-            self.state.window.fetch::<T>(&self.resident()?, span)?;
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn read_cached<T: Element>(&self, start: usize, out: &mut [T]) -> bool {
-        assert!(start + out.len() <= self.len() && (size_of::<T>() == 8) == self.dtype().is_real());
-        if out.is_empty() {
-            return true;
-        }
-        let Some(copy) = self.host_copy() else { return self.state.window.read(start, out) };
-        // SAFETY: the copy is a plain vector of `T` with the handle's length.
-        out.copy_from_slice(unsafe {
-            std::slice::from_raw_parts(DATAPTR_RO(copy).cast::<T>().add(start), out.len())
-        });
-        true
-    }
-
-    /// For callers that found no host copy, and so no saved array.
-    fn resident(&self) -> Result<Array> {
-        match self.place() {
-            Place::Device(array) => Ok(array),
-            _ => Err(Error::Freed.into()),
-        }
     }
 }

@@ -23,8 +23,7 @@ gather <- function(x, picked, ahead = FALSE) {
 }
 
 # The call `operator`(x, ..1, ..2, ...). Unlike `...`, such names pass on an argument that is
-# missing
-# in the caller, as `rows` may be in X[rows, ].
+# missing in the caller, as `rows` may be in X[rows, ].
 subscript_call <- function(operator, x, count, names) {
   subscripts <- lapply(sprintf("..%d", seq_len(count)), as.name)
   as.call(c(operator, x, `names<-`(subscripts, names)))

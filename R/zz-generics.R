@@ -12,9 +12,9 @@ invisible(lapply(setdiff(implicit_classes, "double"), function(class, where) {
 # From R 4.4 the cross products dispatch on S3 classes.
 s4_methods <- c(
   list(drop = function(x) reseal(base::drop(x)), sd = standard_deviation, var = variance),
-  if (getRversion() < "4.4.0") list(
-    crossprod = cross_product, tcrossprod = transposed_cross_product
-  )
+  if (getRversion() < "4.4.0") {
+    list(crossprod = cross_product, tcrossprod = transposed_cross_product)
+  }
 )
 
 operand_names <- function(generic) {
@@ -31,8 +31,7 @@ invisible(lapply(names(s4_methods), where = environment(), function(name, where)
 
 # S4 dispatch turns an error in an argument into a plain one, which a handler for, say,
 # gpuvec_error_oom would miss. So each generic evaluates its operands first. This waits until the
-# package loads, because a generic with a body of its own is not shared, and loading resets the
-# body.
+# package loads: a generic with a body of its own is not shared, and loading resets the body.
 setLoadActions(function(namespace) {
   for (name in names(s4_methods)) {
     generic <- get(name, namespace)

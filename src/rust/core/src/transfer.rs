@@ -59,11 +59,9 @@ impl Upload {
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<()> {
         assert!(self.written + bytes.len() <= self.buffer.bytes());
         if !bytes.is_empty() {
-            let device = self.buffer.device();
-            device.explain(device.backend()?.write(&self.buffer, self.written, bytes))?;
+            self.buffer.device().explain(self.buffer.write(self.written, bytes))?;
         }
         self.written += bytes.len();
-        stats::BYTES_TO_DEVICE.add(bytes.len());
         Ok(())
     }
 
@@ -82,18 +80,6 @@ impl Array {
         let mut upload = Upload::new(device, dtype, len)?;
         upload.push(values)?;
         Ok(upload.finish())
-    }
-
-    /// Announces a read of all the array or of part, while the collector may still run. The array
-    /// may get a buffer, and its inputs come back to the device if they fit.
-    pub fn prepare_read(&self, whole: bool) -> Result<()> {
-        if !self.is_pending() {
-            return Ok(());
-        }
-        match if whole { self.program_for_pass() } else { self.program() } {
-            Ok(_) | Err(Error::OutOfMemory { .. }) => Ok(()),
-            Err(error) => Err(error),
-        }
     }
 
     /// Fills `out` with the elements from `start` on. Never calls the collector: a pending array
@@ -130,17 +116,13 @@ impl Array {
             return Ok(());
         }
         let device = self.device();
-        match self.stored() {
-            Some(buffer) => device.explain(device.backend()?.read(&buffer, start * size, out))?,
-            None => {
-                device.without(Remedy::Collecting, || match self.compute_range(start, out) {
-                    Err(Error::OutOfMemory { requested: 1.., .. }) => {
-                        self.compute_in_pieces(start, out)
-                    }
-                    outcome => outcome,
-                })?
-            }
+        if let Some(buffer) = self.stored() {
+            return device.explain(buffer.read(start * size, out));
         }
+        device.without(Remedy::Collecting, || match self.compute_range(start, out) {
+            Err(Error::OutOfMemory { requested: 1.., .. }) => self.compute_in_pieces(start, out),
+            outcome => outcome,
+        })?;
         stats::BYTES_TO_HOST.add(out.len());
         Ok(())
     }

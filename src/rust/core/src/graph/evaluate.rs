@@ -29,15 +29,31 @@ impl Array {
 
     /// The program for one pass over all the values.
     pub(crate) fn program_for_pass(&self) -> Result<Program> {
-        self.store_reread_nodes()?;
-        let walk = self.resident_walk()?;
-        mark_computed(&walk);
-        Ok(plan(&walk))
+        Ok(plan(&self.walk_for_pass()?))
     }
 
     /// The program for reading some of the values.
     pub(crate) fn program(&self) -> Result<Program> {
         Ok(plan(&self.resident_walk()?))
+    }
+
+    /// Announces a read of all the array or of part, while the collector may still run. The array
+    /// may get a buffer, and its inputs come back to the device if they fit.
+    pub fn prepare_read(&self, whole: bool) -> Result<()> {
+        if !self.is_pending() {
+            return Ok(());
+        }
+        match if whole { self.walk_for_pass() } else { self.resident_walk() } {
+            Ok(_) | Err(Error::OutOfMemory { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn walk_for_pass(&self) -> Result<Walk> {
+        self.store_reread_nodes()?;
+        let walk = self.resident_walk()?;
+        mark_computed(&walk);
+        Ok(walk)
     }
 
     /// A walk with all its inputs on the device, where it holds them.

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub use build::{MAX_INPUTS, MAX_OPERATIONS};
+use build::{MAX_INPUTS, MAX_OPERATIONS};
 pub(crate) use registry::Registry;
 
 use crate::memory::Spilled;

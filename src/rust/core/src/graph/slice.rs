@@ -8,7 +8,7 @@ use crate::transfer::Upload;
 use crate::Result;
 
 impl Array {
-    /// Fills `out` with the elements from `start` on. The inputs stay where they are.
+    /// Fills `out` with the elements from `start` on. No input is restored whole.
     pub(crate) fn compute_in_pieces(&self, start: usize, out: &mut [u8]) -> Result<()> {
         let walk = Walk::new(self);
         let inputs = walk.extent(walk.root()).inputs.max(1);

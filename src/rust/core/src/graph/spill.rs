@@ -67,8 +67,7 @@ impl Array {
 
     fn spill(&self, buffer: &Buffer) -> Result<()> {
         let mut values = Spilled::new(self.device(), buffer.bytes())?;
-        self.device().backend()?.read(buffer, 0, values.bytes_mut())?;
-        stats::BYTES_TO_HOST.add(buffer.bytes());
+        buffer.read(0, values.bytes_mut())?;
         self.set_state(State::Spilled(Arc::new(values)));
         Ok(())
     }
@@ -80,8 +79,7 @@ impl Array {
     }
 
     fn restore_in(&self, buffer: Buffer, values: &Spilled) -> Result<()> {
-        self.device().backend()?.write(&buffer, 0, values.bytes())?;
-        stats::BYTES_TO_DEVICE.add(buffer.bytes());
+        buffer.write(0, values.bytes())?;
         self.set_state(State::Stored(Arc::new(buffer)));
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The owner of one allocation.
 
-use crate::{Device, Error, Result};
+use crate::{stats, Device, Error, Result};
 
 /// Bytes on a device, entered in its ledger until the buffer is dropped.
 pub struct Buffer {
@@ -21,6 +21,20 @@ impl Buffer {
 
     pub fn device(&self) -> &'static Device {
         self.device
+    }
+
+    /// Copies from the host and counts the bytes; `offset` is in bytes.
+    pub(crate) fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.device.backend()?.write(self, offset, bytes)?;
+        stats::BYTES_TO_DEVICE.add(bytes.len());
+        Ok(())
+    }
+
+    /// Copies to the host and counts the bytes; `offset` is in bytes.
+    pub(crate) fn read(&self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        self.device.backend()?.read(self, offset, bytes)?;
+        stats::BYTES_TO_HOST.add(bytes.len());
+        Ok(())
     }
 }
 

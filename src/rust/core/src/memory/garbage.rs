@@ -50,10 +50,9 @@ impl Device {
     pub(super) fn watch_driver(&self) -> Result<u64> {
         let backend = self.backend()?;
         let capacity = backend.capacity()?;
-        let ours = self.ledger().outstanding + backend.cached();
-        let reachable = capacity.usable.min(capacity.free + ours);
-        self.memory.reachable.store(capacity.free + ours, Ordering::Relaxed);
-        self.memory.policy.lock().set_bound(reachable / 2);
+        let reachable = capacity.free + self.ledger().outstanding + backend.cached();
+        self.memory.reachable.store(reachable, Ordering::Relaxed);
+        self.memory.policy.lock().set_bound(reachable.min(capacity.usable) / 2);
         Ok(capacity.free)
     }
 

@@ -1,5 +1,5 @@
-//! Device memory: who holds it (`ledger`), when to collect (`policy`, `garbage`), and what to do when it
-//! runs out (`ladder`).
+//! Device memory: who holds it (`ledger`), when to collect (`policy`, `garbage`), and what to do
+//! when it runs out (`ladder`).
 
 mod buffer;
 mod garbage;

@@ -36,7 +36,8 @@ gpu_stats()
   result of one operation must fit together; otherwise the error is \code{gpuvec_error_oom}, and
   every older array is intact.
 
-  \code{gpu_gc} runs a full collection and returns all cached memory to the driver.
+  \code{gpu_gc} runs a full collection and returns all cached memory to the driver. It also
+  gives the system the host memory that this frees.
 
   \code{gpu_free} releases an array now; twice is harmless. Its copies (\code{y <- x}, also under
   other attributes) die with it. Expressions built on it keep their values, so they hold its memory

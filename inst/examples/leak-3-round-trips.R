@@ -3,7 +3,9 @@
 library(gpuvec, warn.conflicts = FALSE)
 
 resident_bytes <- function() {
-  gpu_gc()
+  # R finalizes an object in one collection and frees it in the next, and it gives emptied pages
+  # back later still. Fewer would measure how much garbage the loop happened to end with.
+  for (collection in 1:3) gpu_gc()
   line <- grep("^VmRSS", readLines("/proc/self/status"), value = TRUE)
   1024 * as.numeric(gsub("[^0-9]", "", line))
 }

@@ -17,13 +17,14 @@ impl Registry {
     pub(super) fn add(&self, array: &Array) {
         let mut nodes = self.nodes.lock();
         if nodes.len() == nodes.capacity() {
-            nodes.retain(|node| node.strong_count() > 0);
-            // Room for as many again keeps the pruning at constant cost per node.
-            let kept = nodes.len();
-            nodes.shrink_to(2 * kept + 1024);
-            nodes.reserve(kept + 1024);
+            prune(&mut nodes);
         }
         nodes.push(Arc::downgrade(&array.0));
+    }
+
+    /// A dropped node keeps its host memory for as long as it is listed.
+    pub(crate) fn forget_dropped(&self) {
+        prune(&mut self.nodes.lock());
     }
 
     /// Holds only the array in hand, so the others keep their reference counts.
@@ -36,4 +37,12 @@ impl Registry {
     pub(super) fn tick(&self) -> u64 {
         self.clock.fetch_add(1, Ordering::Relaxed)
     }
+}
+
+fn prune(nodes: &mut Vec<Weak<Node>>) {
+    nodes.retain(|node| node.strong_count() > 0);
+    // Room for as many again keeps the pruning at constant cost per node.
+    let kept = nodes.len();
+    nodes.shrink_to(2 * kept + 1024);
+    nodes.reserve(kept + 1024);
 }

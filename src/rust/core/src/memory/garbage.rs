@@ -11,10 +11,13 @@ use crate::{Device, Result};
 const CACHE_SLACK: u64 = 64 << 20;
 
 impl Device {
-    /// Collects fully and returns every cached byte to the driver.
+    /// Collects fully and returns every cached byte to the driver, and to the system.
     pub fn reclaim(&self) -> Result<()> {
         self.collect(Depth::Full, Reason::Forced)?;
-        self.backend()?.trim(0)
+        self.backend()?.trim(0)?;
+        self.arrays.forget_dropped();
+        super::host::trim();
+        Ok(())
     }
 
     pub(super) fn collect_early(&self, request: u64) -> Result<()> {

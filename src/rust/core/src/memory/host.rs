@@ -9,6 +9,16 @@ pub struct HostMemory {
     pub available: u64,
 }
 
+/// Gives the system the pages that the allocator holds free. It otherwise keeps as many as the
+/// largest heap of garbage ever took.
+pub(crate) fn trim() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: the call touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// The names that one version of Linux's control groups gives its figures.
 struct Hierarchy {
     /// As listed in `/proc/self/cgroup`.

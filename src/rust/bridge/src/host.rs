@@ -94,7 +94,7 @@ pub fn scalar(vector: &Object) -> Result<f64> {
     }
 }
 
-fn region<T: Element>(vector: &Object, start: usize, count: usize) -> Result<Vec<T>> {
+pub fn region<T: Element>(vector: &Object, start: usize, count: usize) -> Result<Vec<T>> {
     let mut values = vec![T::NA; count];
     let (vector, out) = (vector.raw(), values.as_mut_ptr());
     r::protect(|| {

@@ -14,6 +14,7 @@ mod r;
 mod runtime;
 mod session;
 mod signal;
+mod survey;
 
 use extendr_api::prelude::*;
 

@@ -8,7 +8,7 @@ use std::ffi::{c_char, CStr};
 use extendr_api::{GetSexp, Robj};
 use extendr_ffi::{
     Rf_allocVector, Rf_mkCharLenCE, Rf_protect, Rf_unprotect, DATAPTR_RO, R_CHAR, SET_STRING_ELT,
-    SEXP, SEXPTYPE, STRING_ELT, TYPEOF, XLENGTH,
+    SEXP, SEXPTYPE, STRING_ELT, TYPEOF, VECTOR_ELT, XLENGTH,
 };
 use gpuvec_core::Result;
 
@@ -86,6 +86,18 @@ impl Object {
 
     pub fn doubles(&self) -> Result<&[f64]> {
         self.slice(SEXPTYPE::REALSXP)
+    }
+
+    /// A count that R passes as one double.
+    pub fn count(&self) -> Result<usize> {
+        Ok(self.doubles()?[0] as usize)
+    }
+
+    /// The elements of a list. Each is protected only while it is held, since R has room for few.
+    pub fn items(&self) -> impl Iterator<Item = Object> + '_ {
+        // SAFETY: the list is live, and the indices are within it.
+        let item = |index: usize| unsafe { Self::new(VECTOR_ELT(self.0, index as isize)) };
+        (0..self.len_as(SEXPTYPE::VECSXP)).map(item)
     }
 
     pub fn flag(&self) -> Result<bool> {

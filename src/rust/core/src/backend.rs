@@ -1,6 +1,9 @@
 //! What a backend must do. Graphs, planning and memory policy stay out of it.
 
+use crate::fold::{Folding, Lines, Pieces};
+use crate::layout::Layout;
 use crate::matrix::Product;
+use crate::order::{Order, Sorting};
 use crate::program::Program;
 use crate::reduce::{Partial, Reduction};
 use crate::{Buffer, DType, Result};
@@ -17,6 +20,14 @@ pub struct Capacity {
 /// Ranges given to [`Backend::map_to_host`] start at a multiple of this many elements, so that
 /// wide loads stay aligned.
 pub const RANGE_ALIGNMENT: usize = 4;
+
+/// Where [`Backend::scatter`] puts each element. No position comes twice.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    Regular(&'a Layout),
+    /// Integers or doubles that count from one. An element with NA, or out of range, is left out.
+    Listed(&'a Buffer, DType),
+}
 
 /// Work is ordered: each call sees the results of all earlier ones, though it may return before
 /// its own work is done. Any call may answer [`crate::Error::Refused`], and a long one
@@ -57,6 +68,33 @@ pub trait Backend: Send + Sync {
 
     /// Folds the elements of `program`, in an order that only their number and type decide.
     fn reduce(&self, program: &Program, reduction: Reduction) -> Result<Partial>;
+
+    /// Writes the elements of `program` to `target` in `out`, which is none of its inputs.
+    fn scatter(&self, program: &Program, target: Target, out: &Buffer) -> Result<()>;
+
+    /// Stores one double for each line, in an order of work that only `lines` decide.
+    fn fold_lines(&self, program: &Program, lines: Lines, how: Folding, out: &Buffer)
+        -> Result<()>;
+
+    /// Stores the fold of each element with all before it, as the type of `program`.
+    fn scan(&self, program: &Program, how: Folding, out: &Buffer) -> Result<()>;
+
+    /// Stores, as a double for each piece, how many elements of a logical program are not false.
+    fn count(&self, program: &Program, pieces: Pieces, out: &Buffer) -> Result<()>;
+
+    /// Stores the position, from one, of each true element, and an NA for each NA. `counts` are
+    /// those of [`Backend::count`], and `out` has the type that counts the program's elements.
+    fn list(&self, program: &Program, pieces: Pieces, counts: &Buffer, out: &Buffer) -> Result<()>;
+
+    /// For each element `k` of an integer program, adds one to the `k`th 64-bit integer of
+    /// `counters`, if there is one.
+    fn tally(&self, program: &Program, counters: &Buffer) -> Result<()>;
+
+    /// The bits in which the keys of `values` are not all alike; see [`Order::key`].
+    fn varying_bits(&self, values: &Buffer, dtype: DType, order: Order) -> Result<u64>;
+
+    /// One stable pass of a radix sort, by the byte of the keys that starts at bit `shift`.
+    fn sort_by_byte(&self, sorting: &Sorting, shift: u32) -> Result<()>;
 
     /// Transposes a column-major matrix of `shape` rows and columns.
     fn transpose(&self, dtype: DType, shape: [usize; 2], from: &Buffer, out: &Buffer)

@@ -32,6 +32,15 @@ impl DType {
         })
     }
 
+    /// The type in which R gives a count of at most `count`.
+    pub fn for_count(count: usize) -> Self {
+        if count <= i32::MAX as usize {
+            Self::Integer
+        } else {
+            Self::Double
+        }
+    }
+
     /// Bytes per element. Logicals take four, as in R.
     pub fn size(self) -> usize {
         match self {

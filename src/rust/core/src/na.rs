@@ -30,6 +30,13 @@ pub fn settle(result: f64, a: f64, b: f64) -> f64 {
     }
 }
 
+/// NA if one of `values` is, or else NaN if one is.
+#[inline]
+pub fn among(values: &[f64]) -> Option<f64> {
+    let kind = || if values.iter().copied().any(is_na) { DOUBLE } else { f64::NAN };
+    values.iter().any(|value| value.is_nan()).then(kind)
+}
+
 #[inline]
 pub fn from_integer(value: i32) -> f64 {
     if value == INTEGER {

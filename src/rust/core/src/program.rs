@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::layout::Layout;
 use crate::ops::Op;
 use crate::{Buffer, DType};
 
@@ -14,6 +15,27 @@ pub enum Access {
     Single,
     /// At `i` modulo the input's length.
     Recycled,
+    /// At position `i` of a layout.
+    Strided(Pattern),
+}
+
+/// Names one of a program's layouts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Pattern {
+    pub layout: usize,
+    pub rank: usize,
+}
+
+/// What a key finds in a table. The searches need a table of the key's type, sorted with NaN and
+/// then NA last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Lookup {
+    /// The element at the key, counted from one; NA if there is none.
+    Element,
+    /// How many elements come before the key.
+    Below,
+    /// How many do not come after it.
+    AtMost,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -24,6 +46,14 @@ pub enum Action {
     },
     Scalar {
         index: usize,
+    },
+    /// Position `i` of a layout, as a double.
+    Position(Pattern),
+    /// Looks up the value of the earlier step `key` in a whole input.
+    Find {
+        input: usize,
+        lookup: Lookup,
+        key: usize,
     },
     /// Converts the value of an earlier step to this step's type.
     Cast {
@@ -47,13 +77,15 @@ pub struct Input {
     pub len: usize,
 }
 
-/// `steps` hold no length, address or value, so they alone identify a kernel. They use inputs and
-/// scalars once each and in order, and the last step is the result.
+/// `steps` hold no length, address or value, so they alone identify a kernel. They use inputs,
+/// scalars and layouts once each and in order, and the last step is the result.
 pub struct Program {
     pub steps: Vec<Step>,
     pub inputs: Vec<Input>,
     /// Each already narrowed to the type of its step.
     pub scalars: Vec<f64>,
+    /// Each as long as the program.
+    pub layouts: Vec<Layout>,
     pub len: usize,
 }
 

@@ -105,6 +105,17 @@ impl Array {
         }
     }
 
+    /// All the values, whatever their type. Never calls the collector.
+    pub fn to_doubles(&self) -> Result<Vec<f64>> {
+        let (mut stored, mut values) = (vec![0u64; self.len()], vec![0.0; self.len()]);
+        if !self.is_empty() {
+            let bytes = &mut bytemuck::cast_slice_mut(&mut stored)[..self.bytes()];
+            self.read_bytes(0, bytes)?;
+            self.dtype().decode(bytes, &mut values);
+        }
+        Ok(values)
+    }
+
     pub(crate) fn read_bytes(&self, start: usize, out: &mut [u8]) -> Result<()> {
         let size = self.dtype().size();
         assert!(start * size + out.len() <= self.bytes());
@@ -114,6 +125,9 @@ impl Array {
         if let Some(values) = self.spilled() {
             out.copy_from_slice(&values.bytes()[start * size..][..out.len()]);
             return Ok(());
+        }
+        if self.is_overwritten() {
+            return self.read_overwritten(start, out);
         }
         let device = self.device();
         if let Some(buffer) = self.stored() {

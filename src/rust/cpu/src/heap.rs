@@ -4,7 +4,7 @@
 use std::alloc::{alloc_zeroed, dealloc, Layout};
 use std::collections::VecDeque;
 
-use gpuvec_core::{Buffer, Error, Result};
+use gpuvec_core::{Error, Result};
 use parking_lot::Mutex;
 
 /// The system allocator reuses smaller blocks well enough.
@@ -84,21 +84,4 @@ impl Cache {
             unsafe { free(address, bytes) };
         }
     }
-}
-
-/// Part of a buffer of this backend.
-pub fn bytes(buffer: &Buffer, offset: usize, len: usize) -> &[u8] {
-    assert!(len > 0 && offset + len <= buffer.bytes());
-    // SAFETY: the range lies in the buffer's initialised block, and callers of `bytes_mut` promise
-    // not to overlap it.
-    unsafe { std::slice::from_raw_parts((buffer.address() as *const u8).add(offset), len) }
-}
-
-/// # Safety
-/// No other slice of this range may exist while the result does.
-#[allow(clippy::mut_from_ref, reason = "a buffer is an address, and does not hold its bytes")]
-pub unsafe fn bytes_mut(buffer: &Buffer, offset: usize, len: usize) -> &mut [u8] {
-    assert!(len > 0 && offset + len <= buffer.bytes());
-    // SAFETY: the range lies in the buffer's initialised block, and the caller has it alone.
-    unsafe { std::slice::from_raw_parts_mut((buffer.address() as *mut u8).add(offset), len) }
 }

@@ -2,20 +2,21 @@
 
 use std::ops::Range;
 
-use gpuvec_core::ops::BlockFn;
-use gpuvec_core::program::{Access, Action, Input, Program};
+use gpuvec_core::ops::{BlockFn, OPERAND_NAMES};
+use gpuvec_core::program::{Access, Action, Input, Lookup, Program};
 use gpuvec_core::reduce::{Partial, Reduction};
 use gpuvec_core::runtime::check_interrupt;
 use gpuvec_core::{Buffer, DType, Result};
 use rayon::prelude::*;
 use rayon::ThreadPool;
 
-use crate::heap::{bytes, bytes_mut};
+use crate::access::{bytes, bytes_mut};
+use crate::gather;
 
 /// Elements in a register.
 const BLOCK: usize = 512;
 /// Elements in a thread's task. It is fixed, so that sums do not depend on the number of threads.
-const TASK: usize = 64 * BLOCK;
+pub const TASK: usize = 64 * BLOCK;
 /// Independent accumulators in a reduction, to hide the latency of its additions.
 const LANES: usize = 4;
 
@@ -84,7 +85,7 @@ fn fold(reduction: Reduction, lanes: &mut [Partial; LANES], values: &[f64]) {
     lanes.iter_mut().zip(rest).for_each(|(lane, &value)| reduction.add(lane, value));
 }
 
-fn each_task<T: Send>(
+pub fn each_task<T: Send>(
     threads: &ThreadPool,
     len: usize,
     work: impl Fn(Range<usize>) -> Result<T> + Sync,
@@ -97,7 +98,7 @@ fn each_task<T: Send>(
 }
 
 /// Hands each block of results in `range` to `sink`, with the index of its first element.
-fn run(program: &Program, range: Range<usize>, mut sink: impl FnMut(usize, &[f64])) {
+pub fn run(program: &Program, range: Range<usize>, mut sink: impl FnMut(usize, &[f64])) {
     let width = BLOCK.min(range.len());
     let mut registers = vec![0.0; program.steps.len() * width];
     for start in range.clone().step_by(BLOCK) {
@@ -110,6 +111,20 @@ fn run(program: &Program, range: Range<usize>, mut sink: impl FnMut(usize, &[f64
                 Action::Scalar { .. } | Action::Load { access: Access::Single, .. }
                     if start != range.start => {}
                 Action::Scalar { index } => out.fill(program.scalars[*index]),
+                Action::Load { input, access: Access::Strided(pattern) } => {
+                    let layout = &program.layouts[pattern.layout];
+                    gather::strided(&program.inputs[*input], step.dtype, layout, start, out);
+                }
+                Action::Position(pattern) => {
+                    gather::positions(&program.layouts[pattern.layout], start, out);
+                }
+                Action::Find { input, lookup, key } => {
+                    let (table, keys) = (&program.inputs[*input], register(*key));
+                    match lookup {
+                        Lookup::Element => gather::elements(table, step.dtype, keys, out),
+                        _ => gather::search(table, program.steps[*key].dtype, *lookup, keys, out),
+                    }
+                }
                 Action::Load { input, .. } => load(&program.inputs[*input], step.dtype, start, out),
                 Action::Cast { from } => {
                     out.copy_from_slice(register(*from));
@@ -119,6 +134,14 @@ fn run(program: &Program, range: Range<usize>, mut sink: impl FnMut(usize, &[f64
                     match op.run {
                         BlockFn::Unary(run) => run(register(args[0]), out),
                         BlockFn::Binary(run) => run(register(args[0]), register(args[1]), out),
+                        BlockFn::Many(arity, run) => {
+                            let mut blocks = [&[][..]; OPERAND_NAMES.len()];
+                            blocks
+                                .iter_mut()
+                                .zip(args)
+                                .for_each(|(block, arg)| *block = register(*arg));
+                            run(&blocks[..arity], out);
+                        }
                     }
                     narrow(step.dtype, out);
                 }

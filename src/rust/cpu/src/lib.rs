@@ -1,19 +1,27 @@
 //! The CPU backend: host memory stands in for the device, and threads interpret fused programs.
 
+mod access;
+mod fold;
+mod gather;
 mod heap;
 mod interpret;
 mod matrix;
+mod scatter;
+mod sort;
 
-use gpuvec_core::backend::Capacity;
+use gpuvec_core::backend::{Capacity, Target};
+use gpuvec_core::fold::{Folding, Lines, Pieces};
 use gpuvec_core::health::Health;
 use gpuvec_core::matrix::Product;
 use gpuvec_core::memory::host::HostMemory;
+use gpuvec_core::order::{Order, Sorting};
 use gpuvec_core::program::Program;
 use gpuvec_core::reduce::{Partial, Reduction};
 use gpuvec_core::{Backend, Buffer, DType, Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use heap::{bytes, bytes_mut, Heap};
+use access::{bytes, bytes_mut};
+use heap::Heap;
 pub use matrix::Dgemm;
 
 pub struct Cpu {
@@ -98,6 +106,52 @@ impl Backend for Cpu {
     fn reduce(&self, program: &Program, reduction: Reduction) -> Result<Partial> {
         self.health.site("reduce")?;
         interpret::reduce(&self.threads, program, reduction)
+    }
+
+    fn scatter(&self, program: &Program, target: Target, out: &Buffer) -> Result<()> {
+        self.health.site("scatter")?;
+        scatter::scatter(&self.threads, program, target, out)
+    }
+
+    fn fold_lines(
+        &self,
+        program: &Program,
+        lines: Lines,
+        how: Folding,
+        out: &Buffer,
+    ) -> Result<()> {
+        self.health.site("fold_lines")?;
+        fold::fold_lines(&self.threads, program, lines, how, out)
+    }
+
+    fn scan(&self, program: &Program, how: Folding, out: &Buffer) -> Result<()> {
+        self.health.site("scan")?;
+        fold::scan(&self.threads, program, how, out)
+    }
+
+    fn count(&self, program: &Program, pieces: Pieces, out: &Buffer) -> Result<()> {
+        self.health.site("count")?;
+        fold::count(&self.threads, program, pieces, out)
+    }
+
+    fn list(&self, program: &Program, pieces: Pieces, counts: &Buffer, out: &Buffer) -> Result<()> {
+        self.health.site("list")?;
+        fold::list(&self.threads, program, pieces, counts, out)
+    }
+
+    fn tally(&self, program: &Program, counters: &Buffer) -> Result<()> {
+        self.health.site("tally")?;
+        scatter::tally(program, counters)
+    }
+
+    fn varying_bits(&self, values: &Buffer, dtype: DType, order: Order) -> Result<u64> {
+        self.health.site("varying_bits")?;
+        sort::varying_bits(&self.threads, values, dtype, order)
+    }
+
+    fn sort_by_byte(&self, sorting: &Sorting, shift: u32) -> Result<()> {
+        self.health.site("sort_by_byte")?;
+        sort::sort_by_byte(&self.threads, sorting, shift)
     }
 
     fn transpose(

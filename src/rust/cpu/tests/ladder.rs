@@ -4,10 +4,12 @@
 use std::ffi::{c_char, c_int};
 use std::sync::Arc;
 
-use gpuvec_core::backend::Capacity;
+use gpuvec_core::backend::{Capacity, Target};
+use gpuvec_core::fold::{Folding, Lines, Pieces};
 use gpuvec_core::matrix::Product;
 use gpuvec_core::memory::size::Size;
 use gpuvec_core::memory::Depth;
+use gpuvec_core::order::{Order, Sorting};
 use gpuvec_core::program::Program;
 use gpuvec_core::reduce::{Missing, Partial, Reduction};
 use gpuvec_core::runtime::Runtime;
@@ -72,6 +74,36 @@ impl Backend for Reluctant {
     }
     fn reduce(&self, program: &Program, reduction: Reduction) -> Result<Partial> {
         self.consent()?.reduce(program, reduction)
+    }
+    fn scatter(&self, program: &Program, target: Target, out: &Buffer) -> Result<()> {
+        self.consent()?.scatter(program, target, out)
+    }
+    fn fold_lines(
+        &self,
+        program: &Program,
+        lines: Lines,
+        how: Folding,
+        out: &Buffer,
+    ) -> Result<()> {
+        self.consent()?.fold_lines(program, lines, how, out)
+    }
+    fn scan(&self, program: &Program, how: Folding, out: &Buffer) -> Result<()> {
+        self.consent()?.scan(program, how, out)
+    }
+    fn count(&self, program: &Program, pieces: Pieces, out: &Buffer) -> Result<()> {
+        self.consent()?.count(program, pieces, out)
+    }
+    fn list(&self, program: &Program, pieces: Pieces, counts: &Buffer, out: &Buffer) -> Result<()> {
+        self.consent()?.list(program, pieces, counts, out)
+    }
+    fn tally(&self, program: &Program, counters: &Buffer) -> Result<()> {
+        self.consent()?.tally(program, counters)
+    }
+    fn varying_bits(&self, values: &Buffer, dtype: DType, order: Order) -> Result<u64> {
+        self.consent()?.varying_bits(values, dtype, order)
+    }
+    fn sort_by_byte(&self, sorting: &Sorting, shift: u32) -> Result<()> {
+        self.consent()?.sort_by_byte(sorting, shift)
     }
     fn transpose(
         &self,

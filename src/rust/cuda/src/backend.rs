@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use gpuvec_core::backend::Capacity;
+use gpuvec_core::backend::{Capacity, Target};
+use gpuvec_core::fold::{Folding, Lines, Pieces};
 use gpuvec_core::matrix::Product;
+use gpuvec_core::order::{Order, Sorting};
 use gpuvec_core::program::Program;
 use gpuvec_core::reduce::{Partial, Reduction};
 use gpuvec_core::{Backend, Buffer, DType, Error, Result};
@@ -124,6 +126,44 @@ impl Backend for Cuda {
 
     fn reduce(&self, program: &Program, reduction: Reduction) -> Result<Partial> {
         self.launcher.lock().reduce(&self.context.enter()?, program, reduction)
+    }
+
+    fn scatter(&self, program: &Program, target: Target, out: &Buffer) -> Result<()> {
+        self.launcher.lock().scatter(&self.context.enter()?, program, target, out)
+    }
+
+    fn fold_lines(
+        &self,
+        program: &Program,
+        lines: Lines,
+        how: Folding,
+        out: &Buffer,
+    ) -> Result<()> {
+        self.launcher.lock().fold_lines(&self.context.enter()?, program, lines, how, out)
+    }
+
+    fn scan(&self, program: &Program, how: Folding, out: &Buffer) -> Result<()> {
+        self.launcher.lock().scan(&self.context.enter()?, program, how, out)
+    }
+
+    fn count(&self, program: &Program, pieces: Pieces, out: &Buffer) -> Result<()> {
+        self.launcher.lock().count(&self.context.enter()?, program, pieces, out)
+    }
+
+    fn list(&self, program: &Program, pieces: Pieces, counts: &Buffer, out: &Buffer) -> Result<()> {
+        self.launcher.lock().list(&self.context.enter()?, program, pieces, counts, out)
+    }
+
+    fn tally(&self, program: &Program, counters: &Buffer) -> Result<()> {
+        self.launcher.lock().tally(&self.context.enter()?, program, counters)
+    }
+
+    fn varying_bits(&self, values: &Buffer, dtype: DType, order: Order) -> Result<u64> {
+        self.launcher.lock().varying_bits(&self.context.enter()?, values, dtype, order)
+    }
+
+    fn sort_by_byte(&self, sorting: &Sorting, shift: u32) -> Result<()> {
+        self.launcher.lock().sort_by_byte(&self.context.enter()?, sorting, shift)
     }
 
     fn transpose(

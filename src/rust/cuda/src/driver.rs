@@ -178,10 +178,14 @@ mod tests {
     /// cudarc panics on a missing symbol, so none may be called that `start` has not checked.
     #[test]
     fn every_function_called_is_checked_at_start() {
-        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src");
+        let mut paths = vec![std::path::PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/src"))];
         let mut calls = 0;
-        for file in std::fs::read_dir(folder).unwrap() {
-            let source = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        while let Some(path) = paths.pop() {
+            if let Ok(entries) = path.read_dir() {
+                paths.extend(entries.map(|entry| entry.unwrap().path()));
+                continue;
+            }
+            let source = std::fs::read_to_string(path).unwrap();
             for rest in source.split(concat!("call", "!(")).skip(1) {
                 let name = rest.split('(').next().unwrap().trim().trim_start_matches("cleanup ");
                 assert!(super::SYMBOLS.contains(&name), "{name} is not in SYMBOLS");

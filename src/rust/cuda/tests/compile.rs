@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use gpuvec_core::ops::{Op, TABLE};
-use gpuvec_core::program::{Access, Action, Step};
+use gpuvec_core::fold::Fold;
+use gpuvec_core::ops::Op;
+use gpuvec_core::program::{Access, Action, Lookup, Pattern, Step};
 use gpuvec_core::reduce::Reduction;
 use gpuvec_core::{DType, Error};
 use gpuvec_cuda::compile::Compiler;
 use gpuvec_cuda::loader::Search;
-use gpuvec_cuda::render::Kernel;
+use gpuvec_cuda::render::{Addressing, Kernel, SortStage};
+
+const PATTERN: Pattern = Pattern { layout: 0, rank: 3 };
 
 fn search() -> Search {
     let path = std::env::var_os("GPUVEC_CUDA_PATH").unwrap_or_default();
@@ -40,10 +43,10 @@ fn apply(op: &'static Op, domain: DType, args: Vec<usize>) -> Step {
 
 fn each_operation(keep: impl Fn(DType) -> bool) -> Vec<Kernel> {
     let mut kernels = Vec::new();
-    for op in TABLE {
+    for op in Op::all() {
         let domains: BTreeSet<DType> = DType::ALL.map(|dtype| op.rule.domain(dtype)).into();
         for domain in domains.into_iter().filter(|domain| keep(*domain)) {
-            let last = apply(op, domain, (0..op.arity()).collect());
+            let last = apply(op, domain, (0..op.arity()).map(|arg| arg.min(1)).collect());
             kernels.push(Kernel::Map(vec![load(0, domain, Access::Full), scalar(domain), last]));
         }
     }
@@ -56,6 +59,15 @@ fn other_kernels(dtype: DType) -> Vec<Kernel> {
         Reduction::ALL.map(|reduction| Kernel::Reduce(input.clone(), reduction)).to_vec();
     kernels.extend([Kernel::Map(vec![scalar(dtype)]), Kernel::Transpose(dtype)]);
     kernels.extend(dtype.is_real().then_some(Kernel::FinishProduct(dtype)));
+    kernels.extend([
+        Kernel::Scatter(input.clone(), Addressing::Layout { rank: 2 }),
+        Kernel::Scatter(input.clone(), Addressing::List(DType::Integer)),
+        Kernel::Lines(input.clone(), Fold::Sum),
+        Kernel::Scan(input, Fold::Max),
+        Kernel::Sort(SortStage::Survey, dtype, 0),
+        Kernel::Sort(SortStage::Count, dtype, 0),
+        Kernel::Sort(SortStage::Deal, dtype, dtype.size()),
+    ]);
     kernels
 }
 
@@ -84,7 +96,7 @@ fn every_conversion() {
 #[test]
 fn every_way_to_read_an_input() {
     let add = Op::find("+", 2).unwrap();
-    for access in [Access::Full, Access::Single, Access::Recycled] {
+    for access in [Access::Full, Access::Single, Access::Recycled, Access::Strided(PATTERN)] {
         let dtype = DType::Float;
         let steps = vec![
             load(0, dtype, Access::Full),
@@ -99,8 +111,40 @@ fn every_way_to_read_an_input() {
 }
 
 #[test]
-fn reductions_fills_and_matrix_kernels_for_every_type() {
+fn the_other_kernels_for_every_type() {
     assert_compiles_for(90, DType::ALL.into_iter().flat_map(other_kernels));
+}
+
+#[test]
+fn every_fold() {
+    use Fold::*;
+    let input = || vec![load(0, DType::Double, Access::Full)];
+    let lines = [Sum, Mean, Variance, Min, Max, WhichMin, WhichMax]
+        .map(|fold| [Kernel::Lines(input(), fold), Kernel::MergeLines(fold)]);
+    let scans = [Sum, Product, IntegerSum, Min, Max]
+        .map(|fold| [Kernel::ScanTotals(input(), fold), Kernel::Scan(input(), fold)]);
+    assert_compiles_for(90, lines.into_iter().chain(scans).flatten());
+}
+
+#[test]
+fn positions_lookups_and_counts() {
+    let position = Step { dtype: DType::Double, action: Action::Position(PATTERN) };
+    let find =
+        |lookup| Step { dtype: DType::Integer, action: Action::Find { input: 0, lookup, key: 0 } };
+    let lookups = [Lookup::Element, Lookup::Below, Lookup::AtMost];
+    assert_compiles_for(
+        90,
+        lookups.map(|lookup| Kernel::Tally(vec![position.clone(), find(lookup)])),
+    );
+    let mask = || vec![load(0, DType::Logical, Access::Full)];
+    let kernels = [
+        Kernel::Count(mask()),
+        Kernel::List(mask(), DType::Integer),
+        Kernel::List(mask(), DType::Double),
+        Kernel::Scatter(mask(), Addressing::List(DType::Double)),
+        Kernel::Sort(SortStage::Place, DType::Integer, 0),
+    ];
+    assert_compiles_for(90, kernels);
 }
 
 #[test]

@@ -22,6 +22,7 @@ fn array_place(x: &Object) -> Result<Object> {
         Some(Place::Device(array)) => match array.residence() {
             Residence::Stored => ("stored", array.device().name()),
             Residence::Spilled => ("spilled", array.device().name()),
+            Residence::Overwritten => ("overwritten", array.device().name()),
             Residence::Pending => ("pending", array.device().name()),
         },
     };
@@ -69,33 +70,22 @@ fn array_values(x: &Object) -> Result<Object> {
     handle.download()
 }
 
-/// The values at `positions`: doubles that count from one, or NA. With `ahead`, it may fetch more
-/// than that, in the hope of further reads.
-fn array_gather(x: &Object, positions: &Object, ahead: &Object) -> Result<Object> {
+/// The values at `positions`: doubles that count from one, or NA.
+fn array_gather(x: &Object, positions: &Object) -> Result<Object> {
     let handle = handle_of(x)?.expect("R passes only arrays that have a handle");
     if handle.is_freed() {
         return Err(gpuvec_core::Error::Freed.into());
     }
     handle.prepare_read(false)?;
-    let (positions, ahead) = (positions.doubles()?, ahead.flag()?);
+    let positions = positions.doubles()?;
     host::new_vector(handle.dtype(), positions.len(), |out| match out {
-        HostMut::Doubles(out) => gather(&handle, positions, ahead, out),
-        HostMut::Integers(out) => gather(&handle, positions, ahead, out),
+        HostMut::Doubles(out) => gather(&handle, positions, out),
+        HostMut::Integers(out) => gather(&handle, positions, out),
     })
 }
 
-fn gather<T: Element>(
-    handle: &Handle,
-    positions: &[f64],
-    ahead: bool,
-    mut out: &mut [T],
-) -> Result<()> {
-    let runs = || positions.chunk_by(|before, after| before + 1.0 == *after);
-    let known = || positions.iter().filter(|at| !at.is_nan()).map(|at| *at as usize);
-    if let (true, Some(first), Some(last)) = (ahead, known().min(), known().max()) {
-        handle.expect_reads::<T>(runs().count(), first - 1..last)?;
-    }
-    for run in runs() {
+fn gather<T: Element>(handle: &Handle, positions: &[f64], mut out: &mut [T]) -> Result<()> {
+    for run in positions.chunk_by(|before, after| before + 1.0 == *after) {
         let (part, rest) = out.split_at_mut(run.len());
         match run[0] {
             first if first.is_nan() => part.fill(T::NA),
@@ -137,7 +127,7 @@ routines! {
     array_new(x, dtype, attributes),
     array_alias(x, attributes),
     array_values(x),
-    array_gather(x, positions, ahead),
+    array_gather(x, positions),
     array_fallback(x, reader),
     array_evaluate(x),
     array_free(x),

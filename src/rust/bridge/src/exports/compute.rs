@@ -1,51 +1,14 @@
 //! Operations on arrays. R has worked out the attributes of each result.
 
-use extendr_ffi::Rboolean;
 use gpuvec_core::ops::Op;
-use gpuvec_core::reduce::Missing;
-use gpuvec_core::transfer::HostMut;
-use gpuvec_core::{Array, DType, Device, Operand};
+use gpuvec_core::{Array, Operand};
 
+use super::convert::{array, arrays, doubles, extents, missing, operand, result, shared_device};
 use super::routines::routines;
-use crate::altrep::{array_of, handle_of, wrap};
+use crate::altrep::wrap;
 use crate::object::Object;
 use crate::signal::Result;
-use crate::{attributes, host, r, session};
-
-fn array(x: &Object) -> Result<Array> {
-    array_of(x, session::current)
-}
-
-/// Host operands go to the device of the other operand.
-fn shared_device(operands: [&Object; 2]) -> Result<&'static Device> {
-    for operand in operands {
-        if let Some(device) = handle_of(operand)?.and_then(|handle| handle.device()) {
-            return Ok(device);
-        }
-    }
-    Ok(session::current()?)
-}
-
-fn arrays(x: &Object, y: &Object) -> Result<[Array; 2]> {
-    let device = shared_device([x, y])?;
-    let first = array_of(x, || Ok(device))?;
-    let same = x.raw() == y.raw();
-    Ok([first.clone(), if same { first } else { array_of(y, || Ok(device))? }])
-}
-
-fn operand(x: &Object, device: &'static Device) -> Result<Operand> {
-    let (dtype, len) = host::describe(x)?;
-    // SAFETY: `x` is live, and the name is a C string.
-    let claims_device = || unsafe { r::Rf_inherits(x.raw(), c"gpuvec".as_ptr()) } == Rboolean::TRUE;
-    if len == 1 && handle_of(x)?.is_none() && !claims_device() {
-        return Ok(Operand::Scalar(host::scalar(x)?, dtype));
-    }
-    Ok(Operand::Array(array_of(x, || Ok(device))?))
-}
-
-fn missing(na_rm: &Object) -> Result<Missing> {
-    Ok(if na_rm.flag()? { Missing::Remove } else { Missing::Propagate })
-}
+use crate::{attributes, host};
 
 fn op_unary(name: &Object, x: &Object, attributes: &Object) -> Result<Object> {
     wrap(Array::apply(name.text(), vec![Operand::Array(array(x)?)])?, attributes)
@@ -89,6 +52,13 @@ fn op_binary_bare(
     Ok(none)
 }
 
+fn op_apply(name: &Object, operands: &Object) -> Result<Object> {
+    let operands = operands.items().collect::<Vec<Object>>();
+    let device = shared_device(&operands)?;
+    let operands: Result<Vec<Operand>> = operands.iter().map(|x| operand(x, device)).collect();
+    result(Array::apply(name.text(), operands?)?)
+}
+
 fn reduce_sum(x: &Object, na_rm: &Object) -> Result<Object> {
     doubles(&[array(x)?.sum(missing(na_rm)?)?])
 }
@@ -116,20 +86,6 @@ fn reduce_extremes(x: &Object) -> Result<Object> {
     doubles(&extremes.bounds.into_iter().flatten().chain(extremes.missing).collect::<Vec<f64>>())
 }
 
-fn doubles(values: &[f64]) -> Result<Object> {
-    host::new_vector(DType::Double, values.len(), |out| {
-        if let HostMut::Doubles(out) = out {
-            out.copy_from_slice(values);
-        }
-        Ok(())
-    })
-}
-
-fn extents<const N: usize>(extents: &Object) -> Result<[usize; N]> {
-    let extents = extents.doubles()?;
-    Ok(std::array::from_fn(|index| extents[index] as usize))
-}
-
 fn matrix_transpose(x: &Object, shape: &Object, attributes: &Object) -> Result<Object> {
     let [rows, cols] = extents(shape)?;
     wrap(array(x)?.transpose(rows, cols)?, attributes)
@@ -154,6 +110,7 @@ routines! {
     op_unary_bare(name, x, x_attributes),
     op_binary(name, x, y, attributes),
     op_binary_bare(name, x, y, x_attributes, y_attributes),
+    op_apply(name, operands),
     reduce_sum(x, na_rm),
     reduce_product(x, na_rm),
     reduce_mean(x, na_rm),

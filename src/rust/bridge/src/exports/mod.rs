@@ -3,8 +3,12 @@
 
 mod array;
 mod compute;
+mod convert;
 mod device;
+mod fold;
+mod order;
 mod routines;
+mod shape;
 
 use extendr_api::prelude::*;
 use gpuvec_core::health::{inject, Fault};
@@ -13,14 +17,16 @@ use gpuvec_core::runtime::set_interrupt_probe;
 
 use crate::object::Object;
 use crate::signal::respond;
-use crate::{altrep, attributes, r, runtime};
+use crate::{altrep, attributes, r, runtime, survey};
 
-/// `wrappers` holds one of R's own ALTREP wrappers for each type.
+/// `wrappers` holds one of R's own ALTREP wrappers for each type, and `sequences` a compact
+/// sequence of integers and one of doubles.
 #[extendr]
-fn initialize(namespace: Robj, wrappers: List) -> Robj {
+fn initialize(namespace: Robj, wrappers: List, sequences: List) -> Robj {
     respond(|| {
         r::NAMESPACE.set(Object::from(namespace).raw());
         wrappers.values().for_each(|sample| altrep::learn_wrapper(&sample.into()));
+        survey::learn_sequences(&sequences.into_robj().into());
         attributes::initialize()?;
         set_interrupt_probe(runtime::interrupt_is_pending);
         Ok(())
@@ -60,4 +66,7 @@ extendr_module! {
     use array;
     use compute;
     use device;
+    use fold;
+    use order;
+    use shape;
 }

@@ -1,6 +1,5 @@
 //! Reads a handle's values from the nearest place: its host copy, its window, or the device.
 
-use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use extendr_ffi::DATAPTR_RO;
@@ -65,14 +64,6 @@ impl Handle<'_> {
             self.count_fallback()?;
             self.state.window.fetch::<T>(&self.resident()?, start..start + out.len())?;
             assert!(self.state.window.read(start, out));
-        }
-        Ok(())
-    }
-
-    /// Prepares for reads of `runs` separate ranges within `span`.
-    pub fn expect_reads<T: Element>(&self, runs: usize, span: Range<usize>) -> Result<()> {
-        if self.host_copy().is_none() && self.state.window.is_worth_fetching::<T>(runs, &span) {
-            self.state.window.fetch::<T>(&self.resident()?, span)?;
         }
         Ok(())
     }

@@ -12,8 +12,6 @@ use parking_lot::Mutex;
 use crate::host::Element;
 
 const FIRST_LEN: usize = 4096;
-/// A transfer of a few elements takes about as long as one of this many bytes.
-const TRANSFER_OVERHEAD: usize = 64 << 10;
 /// Each new array clears the older windows beyond this many bytes, except the latest few.
 const MAX_BYTES: usize = 256 << 20;
 const ALWAYS_KEPT: usize = 3;
@@ -26,8 +24,6 @@ struct Contents {
     range: Range<usize>,
     /// Elements of either C type, aligned for both.
     words: Vec<u64>,
-    /// The cost, in bytes, of the scattered reads that have gone around the window.
-    bypassed: usize,
 }
 
 /// The windows that have grown past their first size, the latest last.
@@ -45,16 +41,6 @@ impl Window {
         covered
     }
 
-    /// Scattered reads are fetched one by one until together they have cost as much as `span` would.
-    pub fn is_worth_fetching<T>(&self, runs: usize, span: &Range<usize>) -> bool {
-        let Contents { range, bypassed, .. } = &mut *self.0.lock();
-        if range.start <= span.start && span.end <= range.end {
-            return false;
-        }
-        *bypassed += runs * TRANSFER_OVERHEAD;
-        *bypassed >= span.len() * size_of::<T>()
-    }
-
     /// Moves and grows the window to cover `wanted`.
     pub fn fetch<T: Element>(&self, array: &Array, wanted: Range<usize>) -> Result<()> {
         let before = std::mem::take(&mut *self.0.lock()).range.len();
@@ -70,7 +56,7 @@ impl Window {
                 fatal: false,
             })?;
         array.read(start, T::host_mut(&mut bytemuck::cast_slice_mut(&mut words)[..len]))?;
-        *self.0.lock() = Contents { range: start..start + len, words, bypassed: 0 };
+        *self.0.lock() = Contents { range: start..start + len, words };
         if len > FIRST_LEN {
             let (mut grown, own) = (GROWN.lock(), Arc::downgrade(&self.0));
             grown.retain(|window| window.strong_count() > 0 && !window.ptr_eq(&own));

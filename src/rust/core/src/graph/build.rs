@@ -1,13 +1,13 @@
 //! Makes pending nodes: types, lengths, and the caps on what one kernel may hold.
 
 use super::walk::Walk;
-use super::{Array, Expression, Extent, Operand, State};
+use super::{Array, Expression, Extent, Kind, Operand, State};
 use crate::memory::Remedy;
-use crate::ops::{Op, MAX_ARITY};
+use crate::ops::Op;
 use crate::{DType, Device, Error, Result};
 
 pub const MAX_OPERATIONS: usize = 48;
-pub const MAX_INPUTS: usize = 12;
+const MAX_INPUTS: usize = 12;
 
 /// An expression may always read this many inputs, whatever their size.
 const FREE_INPUTS: usize = 3;
@@ -34,35 +34,57 @@ impl Array {
             true => 0,
             false => arrays(&operands).map(Array::len).fold(0, usize::max),
         };
-        Self::pending(device, len, Some(op), domain, operands)
+        Self::pending(device, len, Kind::Apply(op), domain, operands)
+    }
+
+    pub(crate) fn map(&self, name: &str) -> Result<Array> {
+        Self::apply(name, vec![self.into()])
+    }
+
+    pub(crate) fn with(&self, name: &str, other: impl Into<Operand>) -> Result<Array> {
+        Self::apply(name, vec![self.into(), other.into()])
+    }
+
+    /// `yes` where this logical array is true, `no` where it is false, and otherwise NA.
+    pub(crate) fn choose(&self, yes: impl Into<Operand>, no: impl Into<Operand>) -> Result<Array> {
+        Self::apply("ifelse", vec![self.into(), yes.into(), no.into()])
+    }
+
+    /// An NA that leaves the type of an operation as this array's.
+    pub(crate) fn missing(&self) -> Operand {
+        Operand::Scalar(crate::na::DOUBLE, self.dtype())
     }
 
     pub fn cast(&self, dtype: DType) -> Result<Array> {
         if dtype == self.dtype() {
             return Ok(self.clone());
         }
-        Self::pending(self.device(), self.len(), None, dtype, vec![self.into()])
+        Self::pending(self.device(), self.len(), Kind::Convert, dtype, vec![self.into()])
     }
 
     pub fn filled(device: &'static Device, dtype: DType, len: usize, value: f64) -> Result<Array> {
-        Self::pending(device, len, None, dtype, vec![value.into()])
+        Self::pending(device, len, Kind::Convert, dtype, vec![value.into()])
     }
 
     pub(super) fn pending(
         device: &'static Device,
         len: usize,
-        op: Option<&'static Op>,
+        kind: Kind,
         domain: DType,
         operands: Vec<Operand>,
     ) -> Result<Array> {
         // A forked child hears of it here, rather than when it returns the result.
         device.backend()?;
-        let dtype = op.map_or(domain, |op| op.rule.result(domain));
+        let dtype = match (&kind, arrays(&operands).next()) {
+            (Kind::Apply(op), _) => op.rule.result(domain),
+            (Kind::Find(lookup), Some(table)) => table.found_type(*lookup),
+            _ => domain,
+        };
         if len == 0 {
             return Ok(Array::from_buffer(device.allocate(0)?, dtype));
         }
-        assert!(operands.len() <= MAX_ARITY);
-        let mut extent = Extent { operations: 1, ..Extent::default() };
+        let patterns = kind.is_pattern().into();
+        let mut extent = Extent { operations: 1, patterns, ..Extent::default() };
         for operand in arrays(&operands) {
             if operand.len() < len && operand.is_pending() {
                 operand.evaluate()?;
@@ -70,9 +92,10 @@ impl Array {
             let below = operand.extent();
             extent.operations += below.operations;
             extent.inputs += below.inputs;
+            extent.patterns += below.patterns;
             extent.pinned += below.pinned;
         }
-        let expression = Expression { op, domain, operands, extent };
+        let expression = Expression { kind, domain, operands, extent };
         let array = Array::new(device, dtype, len, State::Pending(expression));
         if !extent.fits(device) {
             array.shrink_to_fit()?;
@@ -83,7 +106,7 @@ impl Array {
     fn extent(&self) -> Extent {
         match &*self.0.state.lock() {
             State::Pending(expression) => expression.extent,
-            _ => Extent { operations: 0, inputs: 1, pinned: self.bytes() },
+            _ => Extent { inputs: 1, pinned: self.bytes(), ..Extent::default() },
         }
     }
 
@@ -96,7 +119,7 @@ impl Array {
                 expression.extent = extent;
             }
             let device = self.device();
-            if extent.fits(device) {
+            if extent.fits(device) || extent.operations == 1 {
                 return Ok(());
             }
             let part = walk.best_cut();
@@ -119,7 +142,7 @@ impl Array {
 
 impl Extent {
     fn fits_kernel(&self) -> bool {
-        self.operations <= MAX_OPERATIONS && self.inputs <= MAX_INPUTS
+        self.operations <= MAX_OPERATIONS && self.inputs + self.patterns <= MAX_INPUTS
     }
 
     fn fits(&self, device: &Device) -> bool {

@@ -12,7 +12,7 @@ use crate::{stats, Buffer, Error, Result};
 
 /// A node that costs more than this is stored when it is needed a second time. A cheaper one is
 /// computed again, which beats writing it out and reading it back.
-const RECOMPUTE_COST: u32 = 16;
+pub(super) const RECOMPUTE_COST: u32 = 16;
 
 impl Array {
     /// Gives the array its buffer, which stays on the device while the result is held. May call
@@ -40,7 +40,7 @@ impl Array {
     /// Announces a read of all the array or of part, while the collector may still run. The array
     /// may get a buffer, and its inputs come back to the device if they fit.
     pub fn prepare_read(&self, whole: bool) -> Result<()> {
-        if !self.is_pending() {
+        if !self.is_pending() && !self.is_overwritten() {
             return Ok(());
         }
         match if whole { self.walk_for_pass() } else { self.resident_walk() } {
@@ -71,12 +71,13 @@ impl Array {
     }
 
     /// Evaluates parts of the expression until its inputs fit on the device beside `extra` bytes.
-    /// Two inputs are as few as a part can leave.
+    /// Two inputs, or one operation, are as little as a part can leave.
     fn split_to_fit(&self, extra: usize) -> Result<()> {
         loop {
             let walk = Walk::new(self);
             let extent = walk.extent(walk.root());
-            if extent.inputs <= 2 || (extent.pinned + extra) as u64 <= self.device().room() {
+            let least = extent.inputs <= 2 || extent.operations == 1;
+            if least || (extent.pinned + extra) as u64 <= self.device().room() {
                 return Ok(());
             }
             let part = walk.best_cut();

@@ -1,17 +1,20 @@
 //! Arrays as nodes of an expression graph. A node is stored in a buffer, spilled to the
-//! host, or pending.
+//! host, overwritten by an assignment, or pending.
 //!
-//! Two invariants hold for every pending node, and `build` keeps them:
+//! Three invariants hold for every pending node, and `build` and `view` keep them:
+//! - a table, which it may read at any position, is not pending;
 //! - the pending nodes below it have its length, so recycling happens only at stored inputs;
 //! - it fits in one kernel, which also bounds the depth of any walk or drop.
 
 mod build;
 mod evaluate;
+mod overwrite;
 mod plan;
 mod registry;
 mod release;
 mod slice;
 mod spill;
+mod view;
 mod walk;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -19,11 +22,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use build::{MAX_INPUTS, MAX_OPERATIONS};
+use build::MAX_OPERATIONS;
+use overwrite::{History, Record};
 pub(crate) use registry::Registry;
 
+use crate::layout::Layout;
 use crate::memory::Spilled;
 use crate::ops::Op;
+use crate::program::Lookup;
 use crate::{Buffer, DType, Device};
 
 /// An immutable vector on a device. Clones share their values.
@@ -41,12 +47,14 @@ struct Node {
     /// How many operations in progress need this node to stay on the device.
     pins: AtomicUsize,
     last_use: AtomicU64,
+    history: Mutex<History>,
 }
 
 #[derive(Clone)]
 enum State {
     Stored(Arc<Buffer>),
     Spilled(Arc<Spilled>),
+    Overwritten(Arc<Record>),
     Pending(Expression),
 }
 
@@ -54,13 +62,38 @@ enum State {
 pub enum Residence {
     Stored,
     Spilled,
+    Overwritten,
     Pending,
 }
 
 #[derive(Clone)]
+enum Kind {
+    /// Passes the only operand on.
+    Convert,
+    Apply(&'static Op),
+    /// Has no operand.
+    Positions(Arc<Layout>),
+    /// Its operand is a table.
+    View(Arc<Layout>),
+    /// Its operands are a table and the keys.
+    Find(Lookup),
+}
+
+impl Kind {
+    /// How many operands, at the front, are tables.
+    fn tables(&self) -> usize {
+        matches!(self, Self::View(_) | Self::Find(_)).into()
+    }
+
+    fn is_pattern(&self) -> bool {
+        !matches!(self, Self::Convert | Self::Apply(_))
+    }
+}
+
+#[derive(Clone)]
 struct Expression {
-    /// `None` passes the only operand on, converted to `domain`.
-    op: Option<&'static Op>,
+    kind: Kind,
+    /// The type to which the operands, other than a table, are converted.
     domain: DType,
     operands: Vec<Operand>,
     /// An estimate. Shared nodes are counted twice, and evaluating a node below trades operations
@@ -80,6 +113,8 @@ pub enum Operand {
 struct Extent {
     operations: usize,
     inputs: usize,
+    /// Layouts and lookups, each of which takes a place among the arguments as an input does.
+    patterns: usize,
     /// Bytes of the inputs, which cannot be freed while the node is pending.
     pinned: usize,
 }
@@ -94,6 +129,7 @@ impl Array {
             computed: AtomicBool::new(false),
             pins: AtomicUsize::new(0),
             last_use: AtomicU64::new(device.arrays.tick()),
+            history: Mutex::default(),
         }));
         device.arrays.add(&array);
         array
@@ -134,6 +170,7 @@ impl Array {
         match *self.0.state.lock() {
             State::Stored(_) => Residence::Stored,
             State::Spilled(_) => Residence::Spilled,
+            State::Overwritten(_) => Residence::Overwritten,
             State::Pending(_) => Residence::Pending,
         }
     }

@@ -1,7 +1,9 @@
 //! Turns a walk into a program, with every conversion made explicit.
 
 use super::walk::{Arg, Source, Walk};
-use crate::program::{Access, Action, Input, Program, Step};
+use super::Kind;
+use crate::layout::Layout;
+use crate::program::{Access, Action, Input, Pattern, Program, Step};
 use crate::DType;
 
 pub(super) fn plan(walk: &Walk) -> Program {
@@ -9,29 +11,49 @@ pub(super) fn plan(walk: &Walk) -> Program {
         steps: Vec::new(),
         inputs: Vec::new(),
         scalars: Vec::new(),
+        layouts: Vec::new(),
         len: walk.entries[walk.root()].array.len(),
     };
-    let mut step_of_entry = Vec::with_capacity(walk.entries.len());
-    for entry in &walk.entries {
-        let (dtype, len) = (entry.array.dtype(), entry.array.len());
-        let step = match &entry.source {
-            Source::Stored(buffer) => program.load(Input { buffer: buffer.clone(), len }, dtype),
-            Source::Spilled => unreachable!("inputs are restored before planning"),
-            Source::Pending { op, domain, args } => {
-                let args = args.iter().map(|arg| match *arg {
-                    Arg::Entry(index) => program.convert(step_of_entry[index], *domain),
-                    Arg::Scalar(value) => program.scalar(value, *domain),
-                });
-                let args: Vec<usize> = args.collect();
-                match op {
-                    Some(op) => program.push(dtype, Action::Apply { op, args }),
-                    None => args[0],
-                }
+    let mut steps: Vec<Option<usize>> = Vec::with_capacity(walk.entries.len());
+    for (index, entry) in walk.entries.iter().enumerate() {
+        let dtype = entry.array.dtype();
+        let Source::Pending { kind, domain, args } = &entry.source else {
+            let only_a_table = entry.readers > 0 && entry.readers == entry.table_readers;
+            steps.push((!only_a_table).then(|| program.load(input(walk, index), dtype)));
+            continue;
+        };
+        let along = args.iter().skip(kind.tables()).map(|arg| match *arg {
+            Arg::Entry(index) => program.convert(steps[index].expect("it has a reader"), *domain),
+            Arg::Scalar(value) => program.scalar(value, *domain),
+        });
+        let args: Vec<usize> = along.collect();
+        let table = || input(walk, entry.operands().next().expect("the table comes first"));
+        let action = match kind {
+            Kind::Convert => {
+                steps.push(Some(args[0]));
+                continue;
+            }
+            Kind::Apply(op) => Action::Apply { op, args },
+            Kind::Positions(layout) => Action::Position(program.pattern(layout)),
+            Kind::View(layout) => Action::Load {
+                input: program.input(table()),
+                access: Access::Strided(program.pattern(layout)),
+            },
+            Kind::Find(lookup) => {
+                Action::Find { input: program.input(table()), lookup: *lookup, key: args[0] }
             }
         };
-        step_of_entry.push(step);
+        steps.push(Some(program.push(dtype, action)));
     }
     program
+}
+
+fn input(walk: &Walk, index: usize) -> Input {
+    let entry = &walk.entries[index];
+    let Source::Stored(buffer) = &entry.source else {
+        unreachable!("inputs are restored before planning")
+    };
+    Input { buffer: buffer.clone(), len: entry.array.len() }
 }
 
 impl Program {
@@ -40,14 +62,24 @@ impl Program {
         self.steps.len() - 1
     }
 
+    fn input(&mut self, input: Input) -> usize {
+        self.inputs.push(input);
+        self.inputs.len() - 1
+    }
+
+    fn pattern(&mut self, layout: &Layout) -> Pattern {
+        self.layouts.push(layout.clone());
+        Pattern { layout: self.layouts.len() - 1, rank: layout.axes().len() }
+    }
+
     fn load(&mut self, input: Input, dtype: DType) -> usize {
         let access = match input.len {
             len if len == self.len => Access::Full,
             1 => Access::Single,
             _ => Access::Recycled,
         };
-        self.inputs.push(input);
-        self.push(dtype, Action::Load { input: self.inputs.len() - 1, access })
+        let input = self.input(input);
+        self.push(dtype, Action::Load { input, access })
     }
 
     fn scalar(&mut self, value: f64, dtype: DType) -> usize {

@@ -24,8 +24,8 @@ fn evaluate_over_inputs(array: &Array) -> Result<()> {
     let walk = Walk::new(array);
     let inputs = if walk.is_resident() { private_inputs(&walk) } else { Vec::new() };
     drop(walk);
-    let same_shape = |(len, buffer): &&(usize, Arc<Buffer>)| {
-        *len == array.len() && buffer.bytes() == array.bytes()
+    let same_shape = |(len, buffer): &&(Option<usize>, Arc<Buffer>)| {
+        *len == Some(array.len()) && buffer.bytes() == array.bytes()
     };
     if let Some((_, buffer)) = inputs.iter().find(same_shape) {
         return array.store_in(buffer);
@@ -40,8 +40,9 @@ fn evaluate_over_inputs(array: &Array) -> Result<()> {
     }
 }
 
-/// The lengths and buffers of the inputs that can be reached only through the root.
-fn private_inputs(walk: &Walk) -> Vec<(usize, Arc<Buffer>)> {
+/// The lengths and buffers of the inputs that can be reached only through the root. A table has no
+/// length here: it is read at any position, so it cannot be overwritten on the way.
+fn private_inputs(walk: &Walk) -> Vec<(Option<usize>, Arc<Buffer>)> {
     let mut shared = vec![false; walk.entries.len()];
     let mut inputs = Vec::new();
     for (index, entry) in walk.entries.iter().enumerate().rev().skip(1) {
@@ -51,7 +52,8 @@ fn private_inputs(walk: &Walk) -> Vec<(usize, Arc<Buffer>)> {
             entry.operands().for_each(|operand| shared[operand] = true);
         } else if let Source::Stored(buffer) = &entry.source {
             if Arc::strong_count(buffer) == 2 {
-                inputs.push((entry.array.len(), buffer.clone()));
+                let len = (entry.table_readers == 0).then_some(entry.array.len());
+                inputs.push((len, buffer.clone()));
             }
         }
     }

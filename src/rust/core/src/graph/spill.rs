@@ -28,11 +28,12 @@ impl Pins {
         Self::new(Walk::new(array).entries.iter().map(|entry| &entry.array))
     }
 
-    /// Brings back those of the arrays that are on the host.
+    /// Brings back those of the arrays that are on the host, or overwritten.
     pub fn restore(&self) -> Result<()> {
         // Making room for one can evaluate another by way of the host, so look again after each.
         let arrays = || self.0.iter().filter_map(Weak::upgrade).map(Array);
-        while let Some(array) = arrays().find(|array| array.spilled().is_some()) {
+        let is_away = |array: &Array| array.spilled().is_some() || array.is_overwritten();
+        while let Some(array) = arrays().find(is_away) {
             array.restore()?;
         }
         Ok(())
@@ -74,7 +75,7 @@ impl Array {
 
     /// The caller has pinned the array.
     fn restore(&self) -> Result<()> {
-        let Some(values) = self.spilled() else { return Ok(()) };
+        let Some(values) = self.spilled() else { return self.rebuild() };
         self.device().explain(self.restore_in(self.device().allocate(self.bytes())?, &values))
     }
 

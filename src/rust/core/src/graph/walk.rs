@@ -2,16 +2,15 @@
 
 use std::sync::Arc;
 
-use super::{Array, Extent, Operand, State, MAX_INPUTS, MAX_OPERATIONS};
-use crate::ops::{Op, MAX_ARITY};
+use super::{Array, Extent, Kind, Operand, State, MAX_OPERATIONS};
+use crate::program::Lookup;
 use crate::{Buffer, DType};
 
-/// One bit per entry. The largest walk is a new node whose operands are each at the caps.
-type EntrySet = u128;
-const _: () = assert!(MAX_ARITY * (MAX_OPERATIONS + MAX_INPUTS) < EntrySet::BITS as usize);
-
-/// What reading one more input costs, in the units of [`Op::cost`].
+/// What reading one more input costs, in the units of [`crate::ops::Op::cost`].
 const INPUT_COST: u32 = 4;
+/// Reads at scattered positions waste most of each cache line, and a search makes many.
+const SCATTERED_COST: u32 = 16;
+const SEARCH_COST: u32 = 64;
 
 /// Operands come before the entries that read them, so the root is last.
 pub(super) struct Walk {
@@ -23,13 +22,19 @@ pub(super) struct Entry {
     pub source: Source,
     /// How many operands within this walk are this entry.
     pub readers: usize,
-    below: EntrySet,
+    /// How many of those read it as a table.
+    pub table_readers: usize,
 }
 
 pub(super) enum Source {
     Stored(Arc<Buffer>),
-    Spilled,
-    Pending { op: Option<&'static Op>, domain: DType, args: Vec<Arg> },
+    /// Spilled or overwritten.
+    Away,
+    Pending {
+        kind: Kind,
+        domain: DType,
+        args: Vec<Arg>,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -65,28 +70,27 @@ impl Walk {
             return index;
         }
         let state = array.0.state.lock().clone();
-        let mut below = 0;
         let source = match state {
             State::Stored(buffer) => Source::Stored(buffer),
-            State::Spilled(_) => Source::Spilled,
+            State::Spilled(_) | State::Overwritten(_) => Source::Away,
             State::Pending(expression) => {
-                let args = expression.operands.iter().map(|operand| match operand {
-                    Operand::Scalar(value, _) => Arg::Scalar(*value),
-                    Operand::Array(array) => {
-                        let index = self.visit(array);
-                        self.entries[index].readers += 1;
-                        below |= self.entries[index].below;
-                        Arg::Entry(index)
-                    }
-                });
+                let tables = expression.kind.tables();
+                let args =
+                    expression.operands.iter().enumerate().map(|(at, operand)| match operand {
+                        Operand::Scalar(value, _) => Arg::Scalar(*value),
+                        Operand::Array(array) => {
+                            let index = self.visit(array);
+                            self.entries[index].readers += 1;
+                            self.entries[index].table_readers += usize::from(at < tables);
+                            Arg::Entry(index)
+                        }
+                    });
                 let args = args.collect();
-                Source::Pending { op: expression.op, domain: expression.domain, args }
+                Source::Pending { kind: expression.kind, domain: expression.domain, args }
             }
         };
-        let index = self.entries.len();
-        below |= 1 << index;
-        self.entries.push(Entry { array: array.clone(), source, readers: 0, below });
-        index
+        self.entries.push(Entry { array: array.clone(), source, readers: 0, table_readers: 0 });
+        self.entries.len() - 1
     }
 
     pub fn root(&self) -> usize {
@@ -94,22 +98,26 @@ impl Walk {
     }
 
     pub fn is_resident(&self) -> bool {
-        !self.entries.iter().any(|entry| matches!(entry.source, Source::Spilled))
+        !self.entries.iter().any(|entry| matches!(entry.source, Source::Away))
     }
 
     /// An entry and everything below it.
     fn members(&self, index: usize) -> impl Iterator<Item = &Entry> {
-        let below = self.entries[index].below;
-        (0..=index)
-            .filter(move |member| below >> member & 1 == 1)
-            .map(|member| &self.entries[member])
+        let mut reached = vec![false; index + 1];
+        reached[index] = true;
+        (0..=index).rev().filter_map(move |member| {
+            let entry = reached[member].then(|| &self.entries[member])?;
+            entry.operands().for_each(|operand| reached[operand] = true);
+            Some(entry)
+        })
     }
 
     pub fn extent(&self, index: usize) -> Extent {
         let mut extent = Extent::default();
         for entry in self.members(index) {
-            if let Source::Pending { .. } = entry.source {
+            if let Source::Pending { kind, .. } = &entry.source {
                 extent.operations += 1;
+                extent.patterns += usize::from(kind.is_pattern());
             } else {
                 extent.inputs += 1;
                 extent.pinned += entry.array.bytes();
@@ -132,8 +140,11 @@ impl Walk {
 
     /// The work of computing one element of an entry.
     pub fn cost(&self, index: usize) -> u32 {
-        let costs = self.members(index).map(|entry| match entry.source {
-            Source::Pending { op, .. } => op.map_or(1, |op| op.cost),
+        let costs = self.members(index).map(|entry| match &entry.source {
+            Source::Pending { kind: Kind::Apply(op), .. } => op.cost,
+            Source::Pending { kind: Kind::Find(Lookup::Element), .. } => SCATTERED_COST,
+            Source::Pending { kind: Kind::Find(_), .. } => SEARCH_COST,
+            Source::Pending { .. } => 1,
             _ => INPUT_COST,
         });
         costs.sum()

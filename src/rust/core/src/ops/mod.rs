@@ -1,24 +1,31 @@
 //! Elementwise operations: what one is, and its type rule. `table` lists them.
 
 mod arithmetic;
+mod choice;
+mod continuous;
+mod random;
 mod rounding;
+mod row;
+mod saddle;
 mod special;
 mod table;
 
 use std::hash::{Hash, Hasher};
 
-pub use table::TABLE;
+pub use table::{CHOICES, DISTRIBUTIONS, DRAWS, TABLE};
 
 use crate::{DType, Error, Result};
 
-/// The graph's walks and the CUDA renderer are sized for this many operands, and assert it.
-pub const MAX_ARITY: usize = 2;
+/// The names that CUDA expressions give their operands.
+pub const OPERAND_NAMES: [&str; 5] = ["a", "b", "c", "d", "e"];
 
 /// Decides the type that operands are converted to, and the type of the result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Rule {
     /// At least integer, in and out. An integer result out of range is NA.
     Arithmetic,
+    /// The common type in and out.
+    Common,
     /// Float or double, in and out.
     Real,
     /// The common type in, logical out.
@@ -33,6 +40,7 @@ impl Rule {
     pub fn name(self) -> &'static str {
         match self {
             Self::Arithmetic => "arithmetic",
+            Self::Common => "common",
             Self::Real => "real",
             Self::Comparison => "comparison",
             Self::Logic => "logic",
@@ -52,7 +60,7 @@ impl Rule {
 
     pub fn result(self, domain: DType) -> DType {
         match self {
-            Self::Arithmetic | Self::Real => domain,
+            Self::Arithmetic | Self::Common | Self::Real => domain,
             _ => DType::Logical,
         }
     }
@@ -64,6 +72,19 @@ impl Rule {
 pub enum BlockFn {
     Unary(fn(&[f64], &mut [f64])),
     Binary(fn(&[f64], &[f64], &mut [f64])),
+    /// With the number of operands.
+    Many(usize, fn(&[&[f64]], &mut [f64])),
+}
+
+/// What decides whether a missing result is NA or NaN.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum NanRule {
+    /// [`crate::na::settle`].
+    First,
+    /// [`crate::na::among`], before the operation runs.
+    Any,
+    /// The operation itself.
+    Own,
 }
 
 #[derive(Debug)]
@@ -73,16 +94,19 @@ pub struct Op {
     pub rule: Rule,
     /// Rough work per element, in additions.
     pub cost: u32,
-    /// A CUDA expression in `a` and `b`, which have the domain's type.
+    /// A CUDA expression in [`OPERAND_NAMES`], which have the domain's type.
     pub cuda: &'static str,
     pub run: BlockFn,
-    /// Whether the operation chooses between NA and NaN itself, in place of [`crate::na::settle`].
-    pub own_nan: bool,
+    pub nan: NanRule,
 }
 
 impl Op {
+    pub fn all() -> impl Iterator<Item = &'static Op> {
+        [TABLE, CHOICES, DISTRIBUTIONS, DRAWS].into_iter().flatten()
+    }
+
     pub fn find(name: &str, arity: usize) -> Result<&'static Op> {
-        let found = TABLE.iter().find(|op| op.name == name && op.arity() == arity);
+        let found = Self::all().find(|op| op.name == name && op.arity() == arity);
         found.ok_or_else(|| {
             Error::Argument(format!("`{name}` does not take {arity} operand(s) on the device."))
         })
@@ -92,11 +116,12 @@ impl Op {
         match self.run {
             BlockFn::Unary(_) => 1,
             BlockFn::Binary(_) => 2,
+            BlockFn::Many(arity, _) => arity,
         }
     }
 }
 
-// Every `Op` is a row of the static table, so its address identifies it.
+// Every `Op` is a row of a static table, so its address identifies it.
 impl PartialEq for Op {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)

@@ -1,40 +1,16 @@
-//! One row per elementwise operation. Both backends, the conformance suite and the reference page
-//! read this table.
+//! One row per elementwise operation. Both backends read these tables; the conformance suite and the
+//! reference page read [`TABLE`] too.
 //!
 //! A row need not keep NA apart from NaN: it gives any NaN, and [`na::settle`] picks the right one.
 
 use super::arithmetic::{floor_divide, log_base, modulo, power, sign};
+use super::choice::{extreme, identical, if_else};
 use super::rounding::{round_digits, signif};
+use super::row::{row, row_of_many};
 use super::special::{cospi, digamma, gamma, sinpi, tanpi, trigamma};
-use super::Rule::{Arithmetic, Comparison, Logic, Predicate, Real};
-use super::{BlockFn, Op};
+use super::Rule::{Arithmetic, Common, Comparison, Logic, Predicate, Real};
+use super::{continuous, random, saddle, Op};
 use crate::na;
-
-macro_rules! row {
-    ($name:literal, $rule:expr, $cost:literal, $cuda:literal, |$a:ident| $body:expr) => {
-        row!(@op $name, $rule, $cost, $cuda, false, BlockFn::Unary(|first, out| {
-            for (out, &$a) in out.iter_mut().zip(first) {
-                *out = na::settle($body, $a, $a);
-            }
-        }))
-    };
-    ($name:literal, $rule:expr, $cost:literal, $cuda:literal, |$a:ident, $b:ident| $body:expr) => {
-        row!(@op $name, $rule, $cost, $cuda, false, row!(@pairs $a, $b, na::settle($body, $a, $b)))
-    };
-    ($name:literal, $rule:expr, $cost:literal, $cuda:literal, |$a:ident, $b:ident| $body:expr, own_nan) => {
-        row!(@op $name, $rule, $cost, $cuda, true, row!(@pairs $a, $b, $body))
-    };
-    (@pairs $a:ident, $b:ident, $value:expr) => {
-        BlockFn::Binary(|first, second, out| {
-            for ((out, &$a), &$b) in out.iter_mut().zip(first).zip(second) {
-                *out = $value;
-            }
-        })
-    };
-    (@op $name:literal, $rule:expr, $cost:literal, $cuda:literal, $own_nan:literal, $run:expr) => {
-        Op { name: $name, rule: $rule, cost: $cost, cuda: $cuda, run: $run, own_nan: $own_nan }
-    };
-}
 
 /// `holds`, unless an operand is missing.
 #[inline]
@@ -56,6 +32,7 @@ fn junction(a: f64, b: f64, decisive: f64) -> f64 {
     }
 }
 
+/// The operators, the `Math` group and the predicates.
 #[rustfmt::skip]
 pub static TABLE: &[Op] = &[
     row!("+",           Arithmetic,  1, "add(a, b)",           |a, b| a + b),
@@ -63,7 +40,7 @@ pub static TABLE: &[Op] = &[
     row!("*",           Arithmetic,  1, "multiply(a, b)",      |a, b| a * b),
     row!("/",           Real,        4, "a / b",               |a, b| a / b),
     row!("^",           Real,       24, "power(a, b)",         |a, b| power(a, b)),
-    row!("%%",          Arithmetic, 16, "modulo(a, b)",        |a, b| modulo(a, b), own_nan),
+    row!("%%",          Arithmetic, 16, "modulo(a, b)",        |a, b| modulo(a, b), Own),
     row!("%/%",         Arithmetic,  8, "floor_divide(a, b)",  |a, b| floor_divide(a, b)),
     row!("+",           Arithmetic,  1, "a",                   |a| a),
     row!("-",           Arithmetic,  1, "negate(a)",           |a| -a),
@@ -121,4 +98,57 @@ pub static TABLE: &[Op] = &[
     row!("lgamma",      Real,       48, "log_gamma(a)",        |a| libm::lgamma(a)),
     row!("digamma",     Real,       48, "digamma(a)",          |a| digamma(a)),
     row!("trigamma",    Real,       48, "trigamma(a)",         |a| trigamma(a)),
+];
+
+/// Operations that choose among their operands.
+#[rustfmt::skip]
+pub static CHOICES: &[Op] = &[
+    row_of_many!("ifelse",    Common,     1, Own, "if_else(a, b, c)",          |a, b, c| if_else(a, b, c)),
+    row_of_many!("pmin",      Arithmetic, 1, Own, "extreme(a, b, b < a, c)",   |a, b, c| extreme(a, b, b < a, c)),
+    row_of_many!("pmax",      Arithmetic, 1, Own, "extreme(a, b, b > a, c)",   |a, b, c| extreme(a, b, b > a, c)),
+    row_of_many!("identical", Predicate,  1, Own, "identical(a, b)",           |a, b| f64::from(identical(a, b))),
+];
+
+/// A row whose CUDA and Rust functions have one name, and take the operands in order.
+macro_rules! twins {
+    ($name:literal, $cost:literal, $nan:ident, $module:ident::$function:ident($($operand:ident),*)) => {
+        row_of_many!($name, Real, $cost, $nan, stringify!($function($($operand),*)), |$($operand),*| {
+            $module::$function($($operand),*)
+        })
+    };
+}
+
+/// The functions of R's mathematical library. Flags such as `log` are operands, in R's order.
+#[rustfmt::skip]
+pub static DISTRIBUTIONS: &[Op] = &[
+    twins!("atan2",    24, Any, libm::atan2(a, b)),
+    twins!("lbeta",    96, Any, saddle::log_beta(a, b)),
+    twins!("lchoose",  96, Any, saddle::log_choose(a, b)),
+    twins!("dgamma",   96, Any, saddle::gamma_density(a, b, c, d)),
+    twins!("dpois",    96, Any, saddle::poisson_mass(a, b, c)),
+    twins!("dbinom",   96, Any, saddle::binomial_mass(a, b, c, d)),
+    twins!("dnorm",    24, Any, continuous::normal_density(a, b, c, d)),
+    twins!("pnorm",    40, Any, continuous::normal_probability(a, b, c, d, e)),
+    twins!("qnorm",   128, Any, continuous::normal_quantile(a, b, c, d, e)),
+    twins!("dlogis",   24, Any, continuous::logistic_density(a, b, c, d)),
+    twins!("plogis",   24, Any, continuous::logistic_probability(a, b, c, d, e)),
+    twins!("qlogis",   24, Any, continuous::logistic_quantile(a, b, c, d, e)),
+    twins!("dexp",     24, Any, continuous::exponential_density(a, b, c)),
+    twins!("pexp",     24, Any, continuous::exponential_probability(a, b, c, d)),
+    twins!("qexp",     24, Any, continuous::exponential_quantile(a, b, c, d)),
+    twins!("dunif",     8, Any, continuous::uniform_density(a, b, c, d)),
+    twins!("punif",     8, Any, continuous::uniform_probability(a, b, c, d, e)),
+    twins!("qunif",     8, Any, continuous::uniform_quantile(a, b, c, d, e)),
+];
+
+/// Random draws. The operands are the element's position, the two halves of a key, and parameters.
+#[rustfmt::skip]
+pub static DRAWS: &[Op] = &[
+    twins!("runif",       14, Own, random::draw_uniform(a, b, c, d, e)),
+    twins!("rnorm",       48, Own, random::draw_normal(a, b, c, d, e)),
+    twins!("rexp",        32, Own, random::draw_exponential(a, b, c, d)),
+    twins!("rgamma",     128, Own, random::draw_gamma(a, b, c, d, e)),
+    twins!("rbinom",     128, Own, random::draw_binomial(a, b, c, d, e)),
+    twins!("rpois",      128, Own, random::draw_poisson(a, b, c, d)),
+    twins!("sample.int",  14, Own, random::draw_index(a, b, c, d)),
 ];

@@ -1,26 +1,31 @@
 //! Lays out the grid and the parameters of each kernel.
 
+mod arguments;
+mod fold;
+mod sort;
+
 use std::ops::Range;
 use std::ptr::null_mut;
 
 use cudarc::driver::sys::CU_MEMHOSTALLOC_DEVICEMAP;
-use gpuvec_core::backend::RANGE_ALIGNMENT;
+use gpuvec_core::backend::{Target, RANGE_ALIGNMENT};
 use gpuvec_core::matrix::Product;
-use gpuvec_core::program::{Action, Program};
+use gpuvec_core::program::Program;
 use gpuvec_core::reduce::{Partial, Reduction};
-use gpuvec_core::{na, Buffer, DType, Result};
+use gpuvec_core::{Buffer, DType, Result};
 
 use crate::context::Current;
 use crate::driver::call;
 use crate::kernels::Kernels;
-use crate::render::{Kernel, Shape, THREADS, TILE};
+use crate::render::{Addressing, Kernel, Shape, THREADS, TILE};
+use arguments::{arguments, layout_words};
 
 /// The same on every card, so that sums are too. On Hopper this many all run at once; more would
 /// leave a last, partial wave, which costs a tenth of the time.
 const MAX_REDUCE_BLOCKS: usize = 512;
 /// A reduction gets another block for each this many packs to a thread.
 const PACKS_PER_THREAD: usize = 4;
-/// Holds a piece of a streamed result, or the partials of a reduction.
+/// Holds a piece of a streamed result, or what one launch leaves for the next within a call.
 const SCRATCH_BYTES: usize = 8 << 20;
 
 /// The kernels, with the memory that lets a read or a reduction run on a full device.
@@ -120,6 +125,32 @@ impl Launcher {
         }
     }
 
+    pub fn scatter(
+        &mut self,
+        current: &Current,
+        program: &Program,
+        target: Target,
+        out: &Buffer,
+    ) -> Result<()> {
+        let (addressing, target) = match target {
+            Target::Regular(layout) => {
+                (Addressing::Layout { rank: layout.axes().len() }, layout_words(layout))
+            }
+            Target::Listed(positions, dtype) => {
+                assert_eq!(positions.bytes(), program.len * dtype.size());
+                (Addressing::List(dtype), vec![positions.address()])
+            }
+        };
+        let blocks = program.len.div_ceil(THREADS * Shape::of_single(&program.steps).unroll);
+        let room = (out.bytes() / program.dtype().size()) as u64;
+        let parameters: [&[u64]; 5] =
+            [&arguments(program), &[program.len as u64], &target, &[out.address()], &[room]];
+        let kernel = Kernel::Scatter(program.steps.clone(), addressing);
+        // SAFETY: the parameters are those of scatter.cu. Core has checked a layout against `out`,
+        // and the kernel checks a list.
+        unsafe { self.kernels.launch(current, kernel, blocks, &parameters) }
+    }
+
     pub fn transpose(
         &mut self,
         current: &Current,
@@ -161,27 +192,4 @@ impl Launcher {
         // SAFETY: the parameters are those of product.cu, and the caller vouches for the sizes.
         unsafe { self.kernels.launch(current, kernel, blocks, &parameters) }
     }
-}
-
-/// The `Arguments` struct that `render` declares. A narrow scalar sits in the low half of its word.
-fn arguments(program: &Program) -> Vec<u64> {
-    let mut words = Vec::new();
-    for step in &program.steps {
-        match step.action {
-            Action::Load { input, .. } => {
-                let input = &program.inputs[input];
-                words.extend([input.buffer.address(), input.len as u64]);
-            }
-            Action::Scalar { index } => {
-                let value = program.scalars[index];
-                words.push(match step.dtype {
-                    DType::Double => value.to_bits(),
-                    DType::Float => na::to_float(value).to_bits().into(),
-                    DType::Integer | DType::Logical => (na::to_integer(value) as u32).into(),
-                });
-            }
-            _ => {}
-        }
-    }
-    words
 }

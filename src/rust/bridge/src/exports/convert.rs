@@ -1,0 +1,78 @@
+//! Arguments and results of the exports, as the engine's types.
+
+use std::borrow::Borrow;
+
+use extendr_ffi::Rboolean;
+use gpuvec_core::reduce::Missing;
+use gpuvec_core::transfer::HostMut;
+use gpuvec_core::{Array, DType, Device, Operand};
+
+use crate::altrep::{array_of, handle_of, wrap};
+use crate::object::Object;
+use crate::signal::Result;
+use crate::{host, r, session};
+
+pub fn array(x: &Object) -> Result<Array> {
+    array_of(x, session::current)
+}
+
+/// Host operands go to the device of the others.
+pub fn shared_device(operands: impl IntoIterator<Item: Borrow<Object>>) -> Result<&'static Device> {
+    for operand in operands {
+        if let Some(device) = handle_of(operand.borrow())?.and_then(|handle| handle.device()) {
+            return Ok(device);
+        }
+    }
+    Ok(session::current()?)
+}
+
+pub fn arrays(x: &Object, y: &Object) -> Result<[Array; 2]> {
+    let device = shared_device([x, y])?;
+    let first = array_of(x, || Ok(device))?;
+    let same = x.raw() == y.raw();
+    Ok([first.clone(), if same { first } else { array_of(y, || Ok(device))? }])
+}
+
+pub fn operand(x: &Object, device: &'static Device) -> Result<Operand> {
+    let (dtype, len) = host::describe(x)?;
+    // SAFETY: `x` is live, and the name is a C string.
+    let claims_device = || unsafe { r::Rf_inherits(x.raw(), c"gpuvec".as_ptr()) } == Rboolean::TRUE;
+    if len == 1 && handle_of(x)?.is_none() && !claims_device() {
+        return Ok(Operand::Scalar(host::scalar(x)?, dtype));
+    }
+    Ok(Operand::Array(array_of(x, || Ok(device))?))
+}
+
+/// `x` as `dtype`. One host value needs no transfer.
+pub fn typed(x: &Object, dtype: DType, device: &'static Device) -> Result<Array> {
+    Ok(match operand(x, device)? {
+        Operand::Scalar(value, _) => Array::filled(device, dtype, 1, value)?,
+        Operand::Array(array) => array.cast(dtype)?,
+    })
+}
+
+pub fn missing(na_rm: &Object) -> Result<Missing> {
+    Ok(if na_rm.flag()? { Missing::Remove } else { Missing::Propagate })
+}
+
+pub fn counts(counts: &Object) -> Result<Vec<usize>> {
+    Ok(counts.doubles()?.iter().map(|count| *count as usize).collect())
+}
+
+pub fn extents<const N: usize>(extents: &Object) -> Result<[usize; N]> {
+    Ok(counts(extents)?.try_into().expect("R passes every extent"))
+}
+
+/// A gpuvec without attributes.
+pub fn result(array: Array) -> Result<Object> {
+    wrap(array, &Object::null())
+}
+
+pub fn doubles(values: &[f64]) -> Result<Object> {
+    host::new_vector(DType::Double, values.len(), |out| {
+        if let HostMut::Doubles(out) = out {
+            out.copy_from_slice(values);
+        }
+        Ok(())
+    })
+}

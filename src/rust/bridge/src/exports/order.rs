@@ -1,0 +1,75 @@
+//! Sorting, searching, sets and order statistics.
+
+use gpuvec_core::order::{Order, Placement};
+use gpuvec_core::program::Lookup;
+use gpuvec_core::Array;
+
+use super::convert::{array, arrays, doubles, result, shared_device};
+use super::routines::routines;
+use crate::altrep::array_of;
+use crate::object::Object;
+use crate::signal::Result;
+
+fn order(decreasing: &Object, na_last: &Object) -> Result<Order> {
+    let missing = if na_last.flag()? { Placement::Last } else { Placement::First };
+    Ok(Order { descending: decreasing.flag()?, missing })
+}
+
+fn lookup(inclusive: &Object) -> Result<Lookup> {
+    Ok(if inclusive.flag()? { Lookup::AtMost } else { Lookup::Below })
+}
+
+fn order_sort(x: &Object, decreasing: &Object, na_last: &Object) -> Result<Object> {
+    result(array(x)?.sorted(order(decreasing, na_last)?)?)
+}
+
+/// `keys` and `decreasing` are lists of one length.
+fn order_positions(keys: &Object, decreasing: &Object, na_last: &Object) -> Result<Object> {
+    let device = shared_device(keys.items())?;
+    let key = |(key, decreasing): (Object, Object)| {
+        Ok((array_of(&key, || Ok(device))?, order(&decreasing, na_last)?))
+    };
+    let keys: Result<Vec<(Array, Order)>> = keys.items().zip(decreasing.items()).map(key).collect();
+    result(Array::order(&keys?)?)
+}
+
+fn order_invert(positions: &Object) -> Result<Object> {
+    let positions = array(positions)?;
+    result(positions.numbering()?.placed_at(&positions)?)
+}
+
+/// `inclusive` is a list, with one flag for each count to add up.
+fn order_count_own(x: &Object, inclusive: &Object) -> Result<Object> {
+    let lookups: Result<Vec<Lookup>> = inclusive.items().map(|flag| lookup(&flag)).collect();
+    result(array(x)?.count_among_own(&lookups?)?)
+}
+
+fn order_search(table: &Object, keys: &Object, inclusive: &Object) -> Result<Object> {
+    let [table, keys] = arrays(table, keys)?;
+    result(table.find(lookup(inclusive)?, &keys)?)
+}
+
+fn order_duplicated(x: &Object, from_last: &Object) -> Result<Object> {
+    result(array(x)?.duplicated(from_last.flag()?)?)
+}
+
+fn order_match(x: &Object, table: &Object) -> Result<Object> {
+    let [x, table] = arrays(x, table)?;
+    result(x.matches(&table)?)
+}
+
+fn order_statistics(x: &Object, ranks: &Object, present: &Object) -> Result<Object> {
+    doubles(&array(x)?.order_statistics(ranks.doubles()?, present.count()?)?)
+}
+
+routines! {
+    get_order_metadata:
+    order_sort(x, decreasing, na_last),
+    order_positions(keys, decreasing, na_last),
+    order_invert(positions),
+    order_count_own(x, inclusive),
+    order_search(table, keys, inclusive),
+    order_duplicated(x, from_last),
+    order_match(x, table),
+    order_statistics(x, ranks, present),
+}

@@ -1,0 +1,12 @@
+//! Folds whose results stay on the device: along margins and groups (`lines`), and running ones
+//! (`scan`). `state` is the arithmetic.
+
+mod groups;
+mod lines;
+mod scan;
+mod state;
+
+pub use groups::Groups;
+pub use lines::{Lines, Statistic};
+pub use scan::Pieces;
+pub use state::{Fold, Folding, State};

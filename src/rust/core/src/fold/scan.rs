@@ -1,0 +1,89 @@
+//! Running folds, and the counting that is built like them: `which` and `tabulate`.
+
+use super::{Fold, Folding};
+use crate::{stats, Array, DType, Error, Result};
+
+/// Divides elements into stretches that are worked on side by side. The length alone decides them,
+/// so results repeat to the bit.
+#[derive(Debug, Clone, Copy)]
+pub struct Pieces {
+    pub count: usize,
+    /// The last may be shorter.
+    pub len: usize,
+}
+
+impl Pieces {
+    pub const MAX_COUNT: usize = 2048;
+    /// A piece is a whole number of these, which a block of a GPU takes at once.
+    pub const TILE: usize = 3840;
+
+    pub fn of(len: usize) -> Self {
+        let piece = len.div_ceil(Self::MAX_COUNT).next_multiple_of(Self::TILE).max(2 * Self::TILE);
+        Self { count: len.div_ceil(piece), len: piece }
+    }
+}
+
+/// From 2^52 up, the bits of a double count in ones. So a backend can count with integer additions,
+/// whose order does not matter, and leave doubles behind.
+const COUNTER_ZERO: f64 = (1u64 << 52) as f64;
+
+impl Array {
+    /// The scan that R calls `name`.
+    pub fn cumulate(&self, name: &str) -> Result<Array> {
+        let real = self.dtype().is_real();
+        let (fold, least_type) = match name {
+            "cumsum" if real => (Fold::Sum, DType::Float),
+            "cumsum" => (Fold::IntegerSum, DType::Integer),
+            "cumprod" => (Fold::Product, if real { DType::Float } else { DType::Double }),
+            "cummin" => (Fold::Min, DType::Integer),
+            "cummax" => (Fold::Max, DType::Integer),
+            _ => return Err(Error::Argument(format!("`{name}` is no scan."))),
+        };
+        let values = self.cast(self.dtype().max(least_type))?;
+        if values.is_empty() {
+            return Ok(values);
+        }
+        let how = Folding { fold, skip_missing: false };
+        values.pass_into(values.dtype(), values.len(), |program, out| {
+            self.device().backend()?.scan(program, how, out)
+        })
+    }
+
+    /// The positions, from one, at which a logical array is true; and an NA for each NA.
+    pub fn true_positions(&self) -> Result<Array> {
+        assert_eq!(self.dtype(), DType::Logical);
+        let (device, dtype, pieces) = (self.device(), self.index_type(), Pieces::of(self.len()));
+        if self.is_empty() {
+            return Array::filled(device, dtype, 0, 0.0);
+        }
+        let counts = self.pass_into(DType::Double, pieces.count, |program, out| {
+            device.backend()?.count(program, pieces, out)
+        })?;
+        let total = counts.to_doubles()?.iter().sum::<f64>() as usize;
+        if total == 0 {
+            return Array::filled(device, dtype, 0, 0.0);
+        }
+        let counts = counts.evaluate()?;
+        self.pass_into(dtype, total, |program, out| {
+            device.backend()?.list(program, pieces, &counts, out)
+        })
+    }
+
+    /// The elements at which `mask` is true.
+    pub(crate) fn filter(&self, mask: &Array) -> Result<Array> {
+        self.take(&mask.true_positions()?)
+    }
+
+    /// How often each of 1 to `bins` occurs, as doubles.
+    pub fn tabulate(&self, bins: usize) -> Result<Array> {
+        let device = self.device();
+        let counters = Array::filled(device, DType::Double, bins, COUNTER_ZERO)?;
+        if bins > 0 && !self.is_empty() {
+            let buffer = counters.evaluate()?;
+            let program = self.cast(DType::Integer)?.program_for_pass()?;
+            device.with_room(|| device.backend()?.tally(&program, &buffer))?;
+            stats::LAUNCHES.add(1);
+        }
+        counters.with("-", COUNTER_ZERO)
+    }
+}

@@ -1,0 +1,148 @@
+//! A stable radix sort, a byte at a time from the lowest. Bytes that all keys share are skipped.
+
+use std::sync::Arc;
+
+use crate::{na, stats, Array, Buffer, DType, Result};
+
+/// Where missing values go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Placement {
+    First,
+    Last,
+    /// Last, and all NaN before all NA. In the others the two tie.
+    LastApart,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Order {
+    pub descending: bool,
+    pub missing: Placement,
+}
+
+impl Order {
+    /// The order that searches need.
+    pub const ASCENDING: Self = Self { descending: false, missing: Placement::LastApart };
+
+    /// An unsigned number, as wide as `dtype`, that sorts as `value` does. Zeros of either sign tie.
+    /// `kernels/key.cuh` is the CUDA twin.
+    #[inline]
+    pub fn key(self, dtype: DType, value: f64) -> u64 {
+        let ones = u64::MAX >> (64 - 8 * dtype.size());
+        if value.is_nan() {
+            return match self.missing {
+                Placement::First => 0,
+                Placement::LastApart if !na::is_na(value) => ones - 1,
+                _ => ones,
+            };
+        }
+        let value = if self.descending { -value } else { value } + 0.0;
+        let sign = ones / 2 + 1;
+        let bits = match dtype {
+            DType::Double => value.to_bits(),
+            DType::Float => (value as f32).to_bits().into(),
+            // The integers take all keys but one, which is left at the end where NA goes.
+            DType::Integer | DType::Logical => {
+                let shift = sign - u64::from(self.missing != Placement::First);
+                return shift.wrapping_add_signed(value as i64);
+            }
+        };
+        bits ^ if bits & sign == 0 { sign } else { ones }
+    }
+}
+
+/// The buffers of one pass, each pair as source and destination.
+#[derive(Clone, Copy)]
+pub struct Sorting<'a> {
+    pub dtype: DType,
+    pub order: Order,
+    pub values: [&'a Buffer; 2],
+    /// Elements of this type that move with the values.
+    pub payload: Option<(DType, [&'a Buffer; 2])>,
+}
+
+impl Sorting<'_> {
+    pub fn count(&self) -> usize {
+        self.values[0].bytes() / self.dtype.size()
+    }
+}
+
+/// An array that passes go back and forth between two buffers with, leaving the original as it is.
+struct Shuttle {
+    dtype: DType,
+    current: Arc<Buffer>,
+    spare: Option<Arc<Buffer>>,
+}
+
+impl Shuttle {
+    fn new(array: &Array) -> Result<Self> {
+        // A pending array goes straight to a buffer that the passes may reuse.
+        let current = if array.is_pending() { array.copy()? } else { array.evaluate()? };
+        Ok(Self { dtype: array.dtype(), current, spare: None })
+    }
+
+    fn destination(&mut self) -> Result<Arc<Buffer>> {
+        match self.spare.take() {
+            Some(spare) => Ok(spare),
+            None => self.current.device().allocate(self.current.bytes()).map(Arc::new),
+        }
+    }
+
+    fn advance(&mut self, written: Arc<Buffer>) {
+        let read = std::mem::replace(&mut self.current, written);
+        self.spare = (Arc::strong_count(&read) == 1).then_some(read);
+    }
+
+    /// `original` is the result if no pass ran.
+    fn finish(self, original: &Array) -> Array {
+        Arc::into_inner(self.current)
+            .map_or_else(|| original.clone(), |buffer| Array::from_buffer(buffer, self.dtype))
+    }
+}
+
+impl Array {
+    pub fn sorted(&self, order: Order) -> Result<Array> {
+        Ok(self.sort(order, None)?.0)
+    }
+
+    /// The sorted values, and the position from which each came.
+    pub fn sorted_with_positions(&self, order: Order) -> Result<(Array, Array)> {
+        let (values, positions) = self.sort(order, Some(&self.numbering()?))?;
+        Ok((values, positions.expect("there was a payload")))
+    }
+
+    /// R's `order`: by the first key, with ties broken by the next. There is at least one key.
+    pub fn order(keys: &[(Array, Order)]) -> Result<Array> {
+        let ((last, order), earlier) = keys.split_last().expect("there is a key");
+        let mut positions = last.sorted_with_positions(*order)?.1;
+        for (key, order) in earlier.iter().rev() {
+            assert_eq!(key.len(), last.len());
+            let sorted = key.take(&positions)?.sort(*order, Some(&positions))?;
+            positions = sorted.1.expect("there was a payload");
+        }
+        Ok(positions)
+    }
+
+    fn sort(&self, order: Order, payload: Option<&Array>) -> Result<(Array, Option<Array>)> {
+        if self.len() <= 1 {
+            return Ok((self.clone(), payload.cloned()));
+        }
+        let (device, dtype) = (self.device(), self.dtype());
+        let mut values = Shuttle::new(self)?;
+        let varying =
+            device.with_room(|| device.backend()?.varying_bits(&values.current, dtype, order))?;
+        stats::LAUNCHES.add(1);
+        let mut moved = payload.map(Shuttle::new).transpose()?;
+        for shift in (0..u64::BITS).step_by(8).filter(|shift| varying >> shift & 0xFF != 0) {
+            let to = values.destination()?;
+            let moved_to = moved.as_mut().map(Shuttle::destination).transpose()?;
+            let pair = moved.as_ref().zip(moved_to.as_deref());
+            let payload = pair.map(|(from, to)| (from.dtype, [&*from.current, to]));
+            let sorting = Sorting { dtype, order, values: [&values.current, &to], payload };
+            device.with_room(|| device.backend()?.sort_by_byte(&sorting, shift))?;
+            stats::LAUNCHES.add(1);
+            values.advance(to);
+            moved.iter_mut().zip(moved_to).for_each(|(moved, to)| moved.advance(to));
+        }
+        Ok((values.finish(self), moved.zip(payload).map(|(moved, array)| moved.finish(array))))
+    }
+}

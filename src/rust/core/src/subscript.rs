@@ -1,0 +1,161 @@
+//! Reads, replaces and joins parts of arrays. The caller has applied R's rules to the subscripts.
+
+use crate::layout::{Axis, Layout};
+use crate::{na, Array, DType, Device, Result};
+
+/// The indices along one dimension, counted from one.
+#[derive(Clone)]
+pub enum Subscript {
+    /// Evenly spaced, and all in range.
+    Run { first: usize, step: isize, count: usize },
+    /// Integers, or whole doubles. Each is in range or NA, unless there is just one dimension.
+    Listed { indices: Array, distinct: bool },
+}
+
+/// Elements of an array.
+#[derive(Clone)]
+pub(crate) enum Selection {
+    Regular(Layout),
+    /// Integers or doubles that count from one. NA selects nothing.
+    Listed(Array),
+}
+
+impl Subscript {
+    fn len(&self) -> usize {
+        match self {
+            Self::Run { count, .. } => *count,
+            Self::Listed { indices, .. } => indices.len(),
+        }
+    }
+
+    /// Puts NA for every index that comes again later.
+    fn without_repeats(&self) -> Result<Subscript> {
+        let Self::Listed { indices, distinct: false } = self else { return Ok(self.clone()) };
+        let indices = match indices.is_increasing()? {
+            true => indices.clone(),
+            false => indices.duplicated(true)?.choose(indices.missing(), indices)?,
+        };
+        Ok(Self::Listed { indices, distinct: true })
+    }
+}
+
+impl Selection {
+    /// Every combination of `subscripts`, in an array of `extents`. There is at least one.
+    fn new(device: &'static Device, extents: &[usize], subscripts: &[Subscript]) -> Result<Self> {
+        assert_eq!(extents.len(), subscripts.len());
+        if let [Subscript::Listed { indices, .. }] = subscripts {
+            return Ok(Self::Listed(indices.clone()));
+        }
+        let total: usize = subscripts.iter().map(Subscript::len).product();
+        let (mut offset, mut axes, mut terms) = (0, Vec::new(), Vec::new());
+        let (mut stride, mut inner) = (1, 1);
+        for (subscript, extent) in subscripts.iter().zip(extents) {
+            let count = subscript.len();
+            match subscript {
+                Subscript::Run { first, step, .. } => {
+                    offset += (first - 1) * stride;
+                    axes.push(Axis { extent: count, step: step * stride as isize });
+                }
+                Subscript::Listed { indices, .. } => {
+                    axes.push(Axis { extent: count, step: 0 });
+                    let spread = Layout::repeating(inner, count, total / inner / count);
+                    let indices = indices.view(&spread)?.cast(DType::Double)?;
+                    terms.push(indices.with("-", 1.0)?.with("*", stride as f64)?);
+                }
+            }
+            (stride, inner) = (stride * extent, inner * count);
+        }
+        if terms.is_empty() {
+            return Ok(Self::Regular(Layout::new(offset, axes)));
+        }
+        let regular = Array::positions(device, &Layout::new(offset + 1, axes))?;
+        terms.iter().try_fold(regular, |sum, term| sum.with("+", term)).map(Self::Listed)
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Regular(layout) => layout.len(),
+            Self::Listed(positions) => positions.len(),
+        }
+    }
+}
+
+impl Array {
+    pub(crate) fn select(&self, selection: &Selection) -> Result<Array> {
+        match selection {
+            Selection::Regular(layout) => self.view(layout),
+            Selection::Listed(positions) => self.take(positions),
+        }
+    }
+
+    /// R's `[`, on an array of `extents`.
+    pub fn extract(&self, extents: &[usize], subscripts: &[Subscript]) -> Result<Array> {
+        if subscripts.iter().any(|subscript| subscript.len() == 0) {
+            return Array::filled(self.device(), self.dtype(), 0, 0.0);
+        }
+        self.select(&Selection::new(self.device(), extents, subscripts)?)
+    }
+
+    /// R's `[<-`, on an array of `extents`; a shorter one is first padded with NA. `values` are
+    /// recycled, and have the type of the result.
+    pub fn replace(
+        &self,
+        extents: &[usize],
+        subscripts: &[Subscript],
+        values: &Array,
+    ) -> Result<Array> {
+        let (device, dtype) = (self.device(), values.dtype());
+        device.require_same("[<-", values.device())?;
+        let mut array = self.cast(dtype)?;
+        let len: usize = extents.iter().product();
+        if len > self.len() {
+            let padding = Array::filled(device, dtype, len - self.len(), na::DOUBLE)?;
+            array = Array::stack(&[(array, self.len()), (padding, len - self.len())], 1)?;
+        }
+        if subscripts.iter().any(|subscript| subscript.len() == 0) {
+            return Ok(array);
+        }
+        let subscripts: Result<Vec<_>> =
+            subscripts.iter().map(Subscript::without_repeats).collect();
+        let selection = Selection::new(device, extents, &subscripts?)?;
+        let values = values.recycled(selection.len())?;
+        match selection {
+            Selection::Regular(layout) if layout == Layout::range(0, len) => Ok(values),
+            Selection::Listed(positions) => {
+                device.require_same("[<-", positions.device())?;
+                array.assigned(&Selection::Listed(positions), &values)
+            }
+            regular => array.assigned(&regular, &values),
+        }
+    }
+
+    /// Puts matrices of `cols` columns one above the other. Each part is an array, which is
+    /// recycled, and its number of rows. All have one type, and there is at least one.
+    pub fn stack(parts: &[(Array, usize)], cols: usize) -> Result<Array> {
+        let (device, dtype) = (parts[0].0.device(), parts[0].0.dtype());
+        let height: usize = parts.iter().map(|(_, rows)| rows).sum();
+        if let Some((only, _)) = parts.iter().find(|(_, rows)| *rows == height) {
+            return only.recycled(height * cols);
+        }
+        let out = device.allocate((height * cols).saturating_mul(dtype.size()))?;
+        let mut top = 0;
+        for (part, rows) in parts {
+            assert_eq!(part.dtype(), dtype);
+            device.require_same("c", part.device())?;
+            let axes =
+                [Axis { extent: *rows, step: 1 }, Axis { extent: cols, step: height as isize }];
+            part.recycled(rows * cols)?
+                .scatter(&Selection::Regular(Layout::new(top, axes)), &out)?;
+            top += rows;
+        }
+        Ok(Array::from_buffer(out, dtype))
+    }
+
+    /// Moves element `i` to `positions[i]`, which are a permutation counted from one.
+    pub fn placed_at(&self, positions: &Array) -> Result<Array> {
+        assert_eq!(self.len(), positions.len());
+        let out = self.device().allocate(self.bytes())?;
+        self.scatter(&Selection::Listed(positions.clone()), &out)?;
+        Ok(Array::from_buffer(out, self.dtype()))
+    }
+}

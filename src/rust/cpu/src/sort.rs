@@ -1,0 +1,67 @@
+//! The passes of the radix sort.
+
+use std::ops::Range;
+
+use gpuvec_core::order::{Order, Sorting};
+use gpuvec_core::runtime::check_interrupt;
+use gpuvec_core::{Buffer, DType, Result};
+use rayon::prelude::*;
+use rayon::ThreadPool;
+
+use crate::access::{Reader, Writer};
+use crate::interpret::{each_task, TASK};
+
+pub fn varying_bits(
+    threads: &ThreadPool,
+    values: &Buffer,
+    dtype: DType,
+    order: Order,
+) -> Result<u64> {
+    let reader = Reader::new(values, dtype);
+    let key = |index: usize| order.key(dtype, reader.at(index));
+    let first = key(0);
+    let bits = each_task(threads, values.bytes() / dtype.size(), |task| {
+        Ok(task.fold(0, |bits, index| bits | (key(index) ^ first)))
+    });
+    Ok(bits?.into_iter().fold(0, |all, bits| all | bits))
+}
+
+pub fn sort_by_byte(threads: &ThreadPool, sorting: &Sorting, shift: u32) -> Result<()> {
+    check_interrupt()?;
+    let Sorting { dtype, order, values: [from, to], payload } = *sorting;
+    let (len, reader, writer) = (sorting.count(), Reader::new(from, dtype), Writer(to, dtype));
+    let payload = payload.map(|(dtype, [from, to])| (Reader::new(from, dtype), Writer(to, dtype)));
+    let byte = |value: f64| usize::from((order.key(dtype, value) >> shift) as u8);
+    let share = len.div_ceil(threads.current_num_threads()).max(TASK);
+    let shares: Vec<Range<usize>> =
+        (0..len).step_by(share).map(|at| at..len.min(at + share)).collect();
+
+    let count = |share: &Range<usize>| {
+        let mut counts = [0usize; 256];
+        share.clone().for_each(|index| counts[byte(reader.at(index))] += 1);
+        counts
+    };
+    let deal = |(share, next): (&Range<usize>, &mut [usize; 256])| {
+        for index in share.clone() {
+            let value = reader.at(index);
+            let place = &mut next[byte(value)];
+            // SAFETY: the counts give each element a place of its own, and nothing reads `to`.
+            unsafe {
+                writer.set(*place, value);
+                payload.inspect(|(from, to)| to.set(*place, from.at(index)));
+            }
+            *place += 1;
+        }
+    };
+    threads.install(|| {
+        let mut places: Vec<[usize; 256]> = shares.par_iter().map(count).collect();
+        let mut before = 0;
+        for byte in 0..256 {
+            for counts in &mut places {
+                before += std::mem::replace(&mut counts[byte], before);
+            }
+        }
+        shares.par_iter().zip(&mut places).for_each(deal);
+    });
+    Ok(())
+}

@@ -1,0 +1,101 @@
+// The state of the fold named by FOLD. core/src/fold/state.rs is the Rust twin, and defines the
+// fields.
+
+enum class Fold { Sum, Mean, Variance, Product, IntegerSum, Min, Max, WhichMin, WhichMax };
+
+constexpr bool SUMS = FOLD == Fold::Sum || FOLD == Fold::Mean || FOLD == Fold::Variance;
+constexpr bool LOCATES = FOLD == Fold::WhichMin || FOLD == Fold::WhichMax;
+constexpr bool COMPARES = LOCATES || FOLD == Fold::Min || FOLD == Fold::Max;
+
+struct State {
+  double first, second, third, apart;
+};
+
+__device__ inline State identity() {
+  if (COMPARES) return {POSITIVE_INFINITY, POSITIVE_INFINITY, 0, 0};
+  return {FOLD == Fold::Product ? 1.0 : 0.0, 0, 0, 0};
+}
+
+__device__ inline double plain(double a) { return missing(a) ? NOT_A_NUMBER : a; }
+
+__device__ inline State set_apart(State state, double value) {
+  state.apart = is_na(state.apart) || is_na(value) ? na_like(value) : plain(state.apart + value);
+  return state;
+}
+
+__device__ inline State merge_values(State state, const State &other) {
+  const double a = state.first, b = other.first;
+  if (SUMS) {
+    const double sum = a + b, from_b = sum - a;
+    state.second += (a - (sum - from_b)) + (b - from_b) + other.second;
+    state.first = sum, state.third += other.third;
+  } else if (FOLD == Fold::Product) {
+    const double product = a * b;
+    const double error = fma(a, b, -product) + (a * other.second + state.second * b);
+    const bool low = fabs(product) < 0.5;
+    state.first = product * (low ? 2 : 1), state.second = error * (low ? 2 : 1);
+    state.third += other.third - low;
+  } else if (FOLD == Fold::IntegerSum) {
+    state.second = fmax(state.second, a + other.second);
+    state.third = fmin(state.third, a + other.third);
+    state.first = a + b;
+  } else if (b < a || (b == a && other.second < state.second)) {
+    state.first = b, state.second = other.second;
+  }
+  return state;
+}
+
+// `state` followed by `other`.
+__device__ inline State merge(const State &state, const State &other) {
+  const State merged = merge_values(state, other);
+  return other.apart != 0 ? set_apart(merged, other.apart) : merged;
+}
+
+__device__ inline State fold_in(const State &state, double value, u64 place, bool skip_missing) {
+  if (missing(value)) return skip_missing ? state : set_apart(state, value);
+  if (SUMS) {
+    if (fabs(value) > 0x1p960) return merge(state, {0, 0, 1, value * 0x1p-64});
+    return merge_values(state, {value, 0, 1, 0});
+  }
+  if (FOLD == Fold::Product) {
+    int exponent = 0;
+    const double fraction = frexp(value, &exponent);
+    return merge_values(state, {fraction, 0, isinf(value) ? 0.0 : exponent, 0});
+  }
+  if (FOLD == Fold::IntegerSum) return merge_values(state, {value, value, value, 0});
+  const bool greatest = FOLD == Fold::Max || FOLD == Fold::WhichMax;
+  return merge_values(state, {greatest ? -value : value, double(place), 0, 0});
+}
+
+__device__ inline double sum_over(const State &state, double divisor) {
+  if (state.apart != 0) {
+    return (state.apart + (state.first + state.second) * 0x1p-64) / divisor * 0x1p64;
+  }
+  if (FOLD == Fold::Sum) return state.first + state.second;
+  const double quotient = state.first / divisor;
+  return quotient + (fma(-quotient, divisor, state.first) + state.second) / divisor;
+}
+
+__device__ inline double result_of(const State &state) {
+  const double na = na_like(0.0);
+  if (missing(state.apart)) return LOCATES ? na : state.apart;
+  switch (FOLD) {
+  case Fold::Sum:
+    return plain(sum_over(state, 1));
+  case Fold::Mean:
+    return plain(sum_over(state, state.third));
+  case Fold::Variance:
+    return state.third < 2 ? na : plain(sum_over(state, state.third - 1));
+  case Fold::Product:
+    if (state.first == 0 || !is_finite(state.first)) return plain(state.first);
+    return ldexp(state.first + state.second, int(fmin(fmax(state.third, -9999.0), 9999.0)));
+  case Fold::IntegerSum:
+    return fmax(state.second, -state.third) > 2147483647 ? na : state.first;
+  case Fold::Min:
+    return state.first;
+  case Fold::Max:
+    return -state.first;
+  default:
+    return isinf(state.second) ? na : state.second;
+  }
+}

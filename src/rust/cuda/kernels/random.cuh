@@ -1,0 +1,137 @@
+// Random draws as pure functions of a position and a key. core/src/ops/random.rs is the Rust twin,
+// and explains the methods.
+
+#define MAX_ATTEMPTS 200
+#define SMALL_MEAN 10.0
+
+template <typename T> struct Two {
+  T first, second;
+};
+
+struct Stream {
+  u64 position;
+  unsigned low, high, used = 0;
+
+  __device__ Stream(double position, double low, double high)
+      : position(position), low(low), high(high) {}
+
+  // Philox 4x32-10.
+  __device__ Two<u64> bits() {
+    unsigned c0 = position, c1 = position >> 32, c2 = used++, c3 = 0, k0 = low, k1 = high;
+#pragma unroll
+    for (int turn = 0; turn < 10; ++turn) {
+      const u64 first = u64(0xD2511F53u) * c0, second = u64(0xCD9E8D57u) * c2;
+      c0 = unsigned(second >> 32) ^ c1 ^ k0, c1 = second;
+      c2 = unsigned(first >> 32) ^ c3 ^ k1, c3 = first;
+      k0 += 0x9E3779B9u, k1 += 0xBB67AE85u;
+    }
+    return {u64(c0) << 32 | c1, u64(c2) << 32 | c3};
+  }
+
+  __device__ Two<double> uniforms() {
+    const Two<u64> words = bits();
+    return {double(words.first >> 11 | 1) * 0x1p-53, double(words.second >> 11 | 1) * 0x1p-53};
+  }
+
+  __device__ double normal() {
+    const Two<double> pair = uniforms();
+    return sqrt(-2 * log(pair.first)) * cospi(2 * pair.second);
+  }
+
+  template <typename Ratio> __device__ double invert(double mass, Ratio ratio) {
+    double left = uniforms().first - mass, count = 0;
+    while (left > 0 && mass > 0x1p-104) {
+      count += 1;
+      mass *= ratio(count);
+      left -= mass;
+    }
+    return count;
+  }
+
+  template <typename Height>
+  __device__ double reject(double a, double b, double centre, double squeeze, Height log_height) {
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; ++attempt) {
+      const Two<double> pair = uniforms();
+      const double u = pair.first - 0.5, v = pair.second, edge = 0.5 - fabs(u);
+      const double count = floor((2 * a / edge + b) * u + centre);
+      if (edge >= 0.07 && v <= squeeze) return count;
+      if (count >= 0 && log(v / (a / (edge * edge) + b)) <= log_height(count)) return count;
+    }
+    return NOT_A_NUMBER;
+  }
+};
+
+__device__ inline bool is_size(double a) { return a >= 0 && !isinf(a); }
+
+__device__ inline double draw_uniform(double at, double low, double high, double from, double to) {
+  if (!(is_finite(from) && is_finite(to) && from <= to)) return NOT_A_NUMBER;
+  return from + (to - from) * Stream(at, low, high).uniforms().first;
+}
+
+__device__ inline double draw_index(double at, double low, double high, double count) {
+  const Two<u64> words = Stream(at, low, high).bits();
+  const u64 n = count, product = words.first * n, sum = product + __umul64hi(words.second, n);
+  return double(__umul64hi(words.first, n) + (sum < product)) + 1;
+}
+
+__device__ inline double draw_normal(double at, double low, double high, double mean, double sd) {
+  if (missing(mean) || !is_size(sd)) return NOT_A_NUMBER;
+  return mean + sd * Stream(at, low, high).normal();
+}
+
+__device__ inline double draw_exponential(double at, double low, double high, double rate) {
+  const double scale = 1 / rate;
+  return is_size(scale) ? -log(Stream(at, low, high).uniforms().first) * scale : NOT_A_NUMBER;
+}
+
+__device__ __noinline__ inline double draw_gamma(double at, double low, double high, double shape,
+                                                 double scale) {
+  if (missing(shape) || missing(scale)) return NOT_A_NUMBER;
+  if (shape == 0 || scale == 0) return 0;
+  if (shape < 0 || scale < 0) return NOT_A_NUMBER;
+  if (isinf(shape) || isinf(scale)) return POSITIVE_INFINITY;
+  Stream stream(at, low, high);
+  const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
+  for (int attempt = 0; attempt < MAX_ATTEMPTS; ++attempt) {
+    const double z = stream.normal();
+    const Two<double> pair = stream.uniforms();
+    const double w = z / (3 * sqrt(d)), excess = w * (3 + w * (3 + w));
+    if (w > -1 && log(pair.first) < 0.5 * z * z + d * (3 * log1p(w) - excess)) {
+      const double draw = d * ((1 + w) * (1 + w) * (1 + w)) * scale;
+      return shape < 1 ? draw * exp(log(pair.second) / shape) : draw;
+    }
+  }
+  return NOT_A_NUMBER;
+}
+
+__device__ __noinline__ inline double draw_poisson(double at, double low, double high,
+                                                   double mean) {
+  if (!is_size(mean)) return NOT_A_NUMBER;
+  Stream stream(at, low, high);
+  if (mean < SMALL_MEAN) return stream.invert(exp(-mean), [=](double k) { return mean / k; });
+  const double b = 0.931 + 2.53 * sqrt(mean);
+  const auto log_height = [=](double k) {
+    return log_poisson(k, mean) - log(1.1239 + 1.1328 / (b - 3.4));
+  };
+  return stream.reject(-0.059 + 0.02483 * b, b, mean + 0.43, 0.9277 - 3.6224 / (b - 2), log_height);
+}
+
+__device__ __noinline__ inline double draw_binomial(double at, double low, double high, double n,
+                                                    double prob) {
+  if (!is_size(n) || n != floor(n) || !(prob >= 0 && prob <= 1)) return NOT_A_NUMBER;
+  Stream stream(at, low, high);
+  const double p = fmin(prob, 1 - prob);
+  double count;
+  if (n * p < SMALL_MEAN) {
+    const auto ratio = [=](double k) { return (n - k + 1) / k * p / (1 - p); };
+    count = fmin(stream.invert(exp(n * log1p(-p)), ratio), n);
+  } else {
+    const double sd = sqrt(n * p * (1 - p)), mode = floor((n + 1) * p), b = 1.15 + 2.53 * sd;
+    const auto log_height = [=](double k) {
+      return log_binomial(k, n, p) - log_binomial(mode, n, p) - log((2.83 + 5.1 / b) * sd);
+    };
+    const double a = -0.0873 + 0.0248 * b + 0.01 * p;
+    count = stream.reject(a, b, n * p + 0.5, 0.92 - 4.2 / b, log_height);
+  }
+  return prob > 0.5 ? n - count : count;
+}

@@ -1,0 +1,68 @@
+//! Packs what a program is given into the words of a kernel's parameter.
+
+use gpuvec_core::layout::Layout;
+use gpuvec_core::program::{Access, Action, Program};
+use gpuvec_core::{na, DType};
+
+/// The `Arguments` struct that `render` declares. A narrow scalar sits in the low half of its word.
+pub fn arguments(program: &Program) -> Vec<u64> {
+    let input_words =
+        |input: usize| [program.inputs[input].buffer.address(), program.inputs[input].len as u64];
+    let mut words = Vec::new();
+    for step in &program.steps {
+        match step.action {
+            Action::Load { input, access: Access::Strided(pattern) } => {
+                words.extend(input_words(input));
+                words.extend(layout_words(&program.layouts[pattern.layout]));
+            }
+            Action::Load { input, .. } | Action::Find { input, .. } => {
+                words.extend(input_words(input))
+            }
+            Action::Position(pattern) => {
+                words.extend(layout_words(&program.layouts[pattern.layout]))
+            }
+            Action::Scalar { index } => {
+                let value = program.scalars[index];
+                words.push(match step.dtype {
+                    DType::Double => value.to_bits(),
+                    DType::Float => na::to_float(value).to_bits().into(),
+                    DType::Integer | DType::Logical => (na::to_integer(value) as u32).into(),
+                });
+            }
+            Action::Cast { .. } | Action::Apply { .. } => {}
+        }
+    }
+    words
+}
+
+/// The `Layout` struct of `layout.cuh`.
+pub fn layout_words(layout: &Layout) -> Vec<u64> {
+    let mut words = vec![layout.offset() as u64, layout.len() as u64 - 1];
+    for axis in layout.axes() {
+        let [inverse, shift] = inverse(axis.extent.max(2) as u64);
+        words.extend([axis.extent as u64, inverse, shift, axis.step as u64]);
+    }
+    words
+}
+
+/// The multiplier and the shift that divide any number below 2^63 by `divisor`, which is at least
+/// two; after Granlund and Montgomery (1994).
+fn inverse(divisor: u64) -> [u64; 2] {
+    let bits = divisor.next_power_of_two().ilog2();
+    [((1u128 << (63 + bits)) / u128::from(divisor) + 1) as u64, u64::from(bits) - 1]
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn multiplying_divides_exactly() {
+        for divisor in (2..2000).chain([1 << 31, (1 << 31) - 1, (1 << 32) + 5, (1 << 52) - 1]) {
+            let [inverse, shift] = super::inverse(divisor);
+            let top = (1 << 62) / divisor * divisor;
+            for index in [0, divisor - 1, divisor, 7 * divisor - 1, top - 1, top, (1 << 63) - 1] {
+                let high = (u128::from(index) * u128::from(inverse)) >> 64;
+                assert_eq!(high as u64 >> shift, index / divisor, "{index} / {divisor}");
+            }
+        }
+    }
+}

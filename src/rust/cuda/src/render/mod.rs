@@ -1,0 +1,155 @@
+//! Writes CUDA source: a pure function of a [`Kernel`], so it is tested without a GPU.
+
+mod program;
+
+use gpuvec_core::fold::{Fold, Pieces};
+use gpuvec_core::program::Step;
+use gpuvec_core::reduce::Reduction;
+use gpuvec_core::DType;
+
+use program::program;
+pub use program::Shape;
+
+macro_rules! kernel_file {
+    ($name:literal) => {
+        include_str!(concat!("../../kernels/", $name))
+    };
+}
+use kernel_file;
+
+/// Threads in a block, for every kernel.
+pub const THREADS: usize = 256;
+/// The side of the square that a block transposes.
+pub const TILE: usize = 32;
+
+/// Identifies a kernel. Its entry point is always named `kernel`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Kernel {
+    Map(Vec<Step>),
+    Reduce(Vec<Step>, Reduction),
+    Transpose(DType),
+    FinishProduct(DType),
+    Scatter(Vec<Step>, Addressing),
+    Lines(Vec<Step>, Fold),
+    MergeLines(Fold),
+    ScanTotals(Vec<Step>, Fold),
+    Scan(Vec<Step>, Fold),
+    Count(Vec<Step>),
+    /// With the type of the positions.
+    List(Vec<Step>, DType),
+    Tally(Vec<Step>),
+    /// With the type of the values, and the bytes in an element of the payload.
+    Sort(SortStage, DType, usize),
+}
+
+/// How a scatter is told its positions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Addressing {
+    Layout { rank: usize },
+    List(DType),
+}
+
+/// The functions of `sort.cu`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum SortStage {
+    Survey,
+    Count,
+    Place,
+    Deal,
+}
+
+impl Kernel {
+    pub fn source(&self) -> String {
+        let body = match self {
+            Self::Map(steps) => {
+                program(steps, Shape::of_map(steps), false) + kernel_file!("map.cu")
+            }
+            Self::Reduce(steps, reduction) => {
+                let program = program(steps, Shape::of_reduction(steps), false);
+                format!("{program}#define REDUCTION {reduction:?}\n{}", kernel_file!("reduce.cu"))
+            }
+            Self::Transpose(dtype) => {
+                format!(
+                    "#define TILE {TILE}\n{}{}",
+                    alias("Element", *dtype),
+                    kernel_file!("transpose.cu")
+                )
+            }
+            Self::FinishProduct(dtype) => alias("Element", *dtype) + kernel_file!("product.cu"),
+            Self::Scatter(steps, addressing) => {
+                let target = match addressing {
+                    Addressing::Layout { rank } => format!("Layout<{rank}> "),
+                    Addressing::List(dtype) => format!("const {} *", c_type(*dtype)),
+                };
+                format!(
+                    "{}typedef {target}Target;\n{}",
+                    single(steps, true),
+                    kernel_file!("scatter.cu")
+                )
+            }
+            Self::Lines(steps, fold) => single(steps, false) + &lines(*fold, false),
+            Self::MergeLines(fold) => {
+                format!("#define GRID_CONSTANT\n{}{}", block(), lines(*fold, true))
+            }
+            Self::ScanTotals(steps, fold) => scan(steps, *fold, false),
+            Self::Scan(steps, fold) => scan(steps, *fold, true),
+            Self::Count(steps) => list(steps, DType::Integer, false),
+            Self::List(steps, dtype) => list(steps, *dtype, true),
+            Self::Tally(steps) => single(steps, false) + kernel_file!("tally.cu"),
+            Self::Sort(stage, dtype, payload_size) => sort(*stage, *dtype, *payload_size),
+        };
+        format!("#define THREADS {THREADS}\n{}{body}", kernel_file!("na.cuh"))
+    }
+}
+
+fn c_type(dtype: DType) -> &'static str {
+    match dtype {
+        DType::Double => "double",
+        DType::Float => "float",
+        DType::Integer | DType::Logical => "int",
+    }
+}
+
+fn alias(name: &str, dtype: DType) -> String {
+    format!("typedef {} {name};\n", c_type(dtype))
+}
+
+fn block() -> String {
+    format!("#define TILE {}\n{}", Pieces::TILE, kernel_file!("block.cuh"))
+}
+
+fn single(steps: &[Step], addresses: bool) -> String {
+    program(steps, Shape::of_single(steps), addresses) + &block() + kernel_file!("single.cuh")
+}
+
+fn folding(fold: Fold) -> String {
+    format!("#define FOLD Fold::{fold:?}\n{}", kernel_file!("fold.cuh"))
+}
+
+fn lines(fold: Fold, merges: bool) -> String {
+    format!("{}#define MERGES {merges}\n{}", folding(fold), kernel_file!("lines.cu"))
+}
+
+fn scan(steps: &[Step], fold: Fold, finishes: bool) -> String {
+    let (program, fold) = (single(steps, false), folding(fold));
+    format!("{program}{fold}#define FINISHES {finishes}\n{}", kernel_file!("scan.cu"))
+}
+
+fn list(steps: &[Step], positions: DType, finishes: bool) -> String {
+    let (program, positions) = (single(steps, false), alias("Position", positions));
+    format!("{program}{positions}#define FINISHES {finishes}\n{}", kernel_file!("list.cu"))
+}
+
+fn sort(stage: SortStage, dtype: DType, payload_size: usize) -> String {
+    let word = |size: usize| if size == 8 { "u64" } else { "unsigned" };
+    format!(
+        "{}{}typedef {} Bits;\ntypedef {} Payload;\n#define INTEGRAL {}\n#define STAGE {stage:?}\n{}{}",
+        block(),
+        alias("Element", dtype),
+        word(dtype.size()),
+        word(payload_size),
+        !dtype.is_real(),
+        kernel_file!("key.cuh"),
+        kernel_file!("sort.cu"),
+    )
+}

@@ -1,0 +1,224 @@
+//! Writes the CUDA source of a fused program, which the kernels that run it build on.
+
+use gpuvec_core::ops::{NanRule, Op, Rule, CHOICES, DISTRIBUTIONS, DRAWS, OPERAND_NAMES};
+use gpuvec_core::program::{result_type, Access, Action, Lookup, Pattern, Step};
+use gpuvec_core::DType;
+
+use super::{c_type, kernel_file};
+
+const OPERATIONS: &str = concat!(
+    kernel_file!("arithmetic.cuh"),
+    kernel_file!("rounding.cuh"),
+    kernel_file!("special.cuh")
+);
+const STATISTICS: &str = concat!(kernel_file!("continuous.cuh"), kernel_file!("saddle.cuh"));
+
+/// The widest load or store of one thread.
+const ACCESS_BYTES: usize = 16;
+/// A program that costs more than this is bound by arithmetic, and gains nothing from unrolling.
+const LIGHT_COST: u32 = 32;
+
+/// How a fused kernel divides its elements among threads.
+pub struct Shape {
+    /// Consecutive elements that a thread moves at once.
+    pub lanes: usize,
+    /// Packs of each input that a thread has in flight.
+    pub unroll: usize,
+}
+
+impl Shape {
+    pub fn of_map(steps: &[Step]) -> Self {
+        let widest = loads(steps).map(|(dtype, _)| dtype).fold(result_type(steps), DType::max);
+        Self { lanes: ACCESS_BYTES / widest.size(), unroll: (unroll(steps) / 2).max(1) }
+    }
+
+    /// The lanes fix the order of a sum, so they follow from the result and not from the inputs.
+    pub fn of_reduction(steps: &[Step]) -> Self {
+        Self { lanes: ACCESS_BYTES / result_type(steps).size(), unroll: unroll(steps) }
+    }
+
+    /// For kernels that start at any index, which wide loads cannot.
+    pub fn of_single(steps: &[Step]) -> Self {
+        Self { lanes: 1, unroll: if is_light(steps) { 2 * unroll(steps) } else { 1 } }
+    }
+}
+
+fn operations(steps: &[Step]) -> impl Iterator<Item = &'static Op> + '_ {
+    steps.iter().filter_map(|step| match step.action {
+        Action::Apply { op, .. } => Some(op),
+        _ => None,
+    })
+}
+
+fn is_light(steps: &[Step]) -> bool {
+    operations(steps).map(|op| op.cost).sum::<u32>() <= LIGHT_COST
+}
+
+/// For a reduction. A map has more blocks resident, and needs half as much.
+fn unroll(steps: &[Step]) -> usize {
+    let streams =
+        loads(steps).filter(|(_, access)| matches!(access, Access::Full | Access::Strided(_)));
+    match streams.count() {
+        _ if !is_light(steps) => 1,
+        0..=2 => 4,
+        3..=4 => 2,
+        _ => 1,
+    }
+}
+
+fn loads(steps: &[Step]) -> impl Iterator<Item = (DType, Access)> + '_ {
+    steps.iter().filter_map(|step| match step.action {
+        Action::Load { access, .. } => Some((step.dtype, access)),
+        _ => None,
+    })
+}
+
+/// The headers beyond the basic ones that `steps` need. Each costs compile time.
+fn headers(steps: &[Step], addresses: bool) -> String {
+    let uses = |table: &[Op]| operations(steps).any(|op| table.contains(op));
+    let addresses = addresses
+        || steps.iter().any(|step| {
+            use Action::{Find, Load, Position};
+            matches!(
+                step.action,
+                Load { access: Access::Strided(_), .. } | Position(_) | Find { .. }
+            )
+        });
+    let headers = [
+        (true, kernel_file!("pack.cuh")),
+        (addresses, concat!(kernel_file!("layout.cuh"), kernel_file!("lookup.cuh"))),
+        (uses(CHOICES), kernel_file!("choice.cuh")),
+        (uses(DISTRIBUTIONS) || uses(DRAWS), STATISTICS),
+        (uses(DRAWS), kernel_file!("random.cuh")),
+    ];
+    headers.into_iter().filter_map(|(needed, text)| needed.then_some(text)).collect()
+}
+
+/// The parts of `program.cuh.in` that concern what a program is given.
+#[derive(Default)]
+struct Declarations {
+    fields: String,
+    packs: String,
+    inputs: String,
+    load: String,
+    pick: String,
+}
+
+impl Declarations {
+    fn input(&mut self, input: usize, dtype: DType) {
+        self.fields += &format!("  const {} *input{input};\n  u64 len{input};\n", c_type(dtype));
+    }
+
+    fn layout(&mut self, Pattern { layout, rank }: Pattern) -> String {
+        self.fields += &format!("  Layout<{rank}> layout{layout};\n");
+        format!("arguments.layout{layout}")
+    }
+
+    /// A value that is fetched a pack at a time, before any is computed.
+    fn stream(&mut self, name: &str, dtype: DType, load: &str) {
+        self.packs += &format!("  Pack<{}> {name};\n", c_type(dtype));
+        self.inputs += &format!("  {} {name};\n", c_type(dtype));
+        self.load += &format!("{load}, ");
+        self.pick += &format!("packs.{name}.lane[lane], ");
+    }
+
+    /// `Arguments` has eight bytes to a word, in the order that `launch::arguments` fills them.
+    fn declare(&mut self, steps: &[Step], step: &Step) {
+        match step.action {
+            Action::Load { input, access } => {
+                self.input(input, step.dtype);
+                let (loader, bound) = match access {
+                    Access::Strided(pattern) => ("strided".to_owned(), self.layout(pattern)),
+                    _ => (format!("{access:?}").to_lowercase(), format!("arguments.len{input}")),
+                };
+                let load = format!("load_{loader}(arguments.input{input}, index, {bound})");
+                self.stream(&format!("input{input}"), step.dtype, &load);
+            }
+            Action::Position(pattern) => {
+                let load = format!("load_positions(index, {})", self.layout(pattern));
+                self.stream(&format!("position{}", pattern.layout), step.dtype, &load);
+            }
+            Action::Find { input, lookup: Lookup::Element, .. } => self.input(input, step.dtype),
+            Action::Find { input, key, .. } => self.input(input, steps[key].dtype),
+            Action::Scalar { index } => {
+                self.fields += &format!("  alignas(8) {} scalar{index};\n", c_type(step.dtype));
+            }
+            Action::Cast { .. } | Action::Apply { .. } => {}
+        }
+    }
+}
+
+/// With `addresses`, the source has the functions on layouts and positions in any case.
+pub fn program(steps: &[Step], Shape { lanes, unroll }: Shape, addresses: bool) -> String {
+    let (mut declared, mut compute) = (Declarations::default(), String::new());
+    for (index, step) in steps.iter().enumerate() {
+        declared.declare(steps, step);
+        let c_type = c_type(step.dtype);
+        compute += &format!("  const {c_type} v{index} = {};\n", expression(steps, step));
+    }
+    // A predicate or a search can tell NA from NaN in the middle of a program, and a lone load
+    // keeps both.
+    let always_exact = steps.len() == 1
+        || steps.iter().any(|step| match step.action {
+            Action::Apply { op, .. } => op.rule == Rule::Predicate,
+            Action::Find { lookup, .. } => lookup != Lookup::Element,
+            _ => false,
+        });
+    format!(
+        kernel_file!("program.cuh.in"),
+        lanes = lanes,
+        unroll = unroll,
+        always_exact = always_exact,
+        operations = OPERATIONS,
+        headers = headers(steps, addresses),
+        result = c_type(result_type(steps)),
+        fields = declared.fields,
+        packs = declared.packs,
+        inputs = declared.inputs,
+        load = declared.load,
+        pick = declared.pick,
+        compute = compute,
+        last = steps.len() - 1,
+    ) + kernel_file!("element.cuh")
+}
+
+fn expression(steps: &[Step], step: &Step) -> String {
+    let result = c_type(step.dtype);
+    match &step.action {
+        Action::Load { input, .. } => format!("inputs.input{input}"),
+        Action::Position(pattern) => format!("inputs.position{}", pattern.layout),
+        Action::Scalar { index } => format!("arguments.scalar{index}"),
+        Action::Find { input, lookup, key } => {
+            let function = match lookup {
+                Lookup::Element => "find_element",
+                Lookup::Below => "find_below",
+                Lookup::AtMost => "find_at_most",
+            };
+            format!("{function}(arguments.input{input}, arguments.len{input}, v{key})")
+        }
+        Action::Cast { from } => match step.dtype {
+            DType::Logical => format!("to_logical(v{from})"),
+            DType::Integer => format!("to_integer(v{from})"),
+            _ => format!("to_real<EXACT, {result}>(v{from})"),
+        },
+        Action::Apply { op, args } => application(op, args, steps[args[0]].dtype, step.dtype),
+    }
+}
+
+fn application(op: &Op, args: &[usize], domain: DType, dtype: DType) -> String {
+    // `settle` takes two operands, so a lone one is passed twice.
+    let args = if args.len() == 1 { &[args[0]; 2] } else { args };
+    let (names, result) = (&OPERAND_NAMES[..args.len()], c_type(dtype));
+    let value = format!("{result}({})", op.cuda);
+    let value = match op.nan {
+        NanRule::First if dtype.is_real() => format!("settle<EXACT>({value}, a, b)"),
+        NanRule::Any => {
+            format!("unless_missing<{result}>([&] {{ return {value}; }}, {})", names.join(", "))
+        }
+        _ => value,
+    };
+    let parameters: Vec<String> =
+        names.iter().map(|name| format!("{} {name}", c_type(domain))).collect();
+    let operands: Vec<String> = args.iter().map(|arg| format!("v{arg}")).collect();
+    format!("[]({}) {{ return {value}; }}({})", parameters.join(", "), operands.join(", "))
+}

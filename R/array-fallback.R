@@ -9,29 +9,18 @@ fall_back <- function(x, reader) {
   as_host(x)
 }
 
-# Calls the base function `name` with every gpuvec among the arguments copied to the host.
-call_on_host <- function(name, ...) {
-  arguments <- lapply(list(...), fall_back, reader = name)
+# Calls the base function `.name` with every gpuvec among the arguments copied to the host. The dot
+# keeps an argument such as `n` from matching it.
+call_on_host <- function(.name, ...) {
+  arguments <- lapply(list(...), fall_back, reader = .name)
   # By reference, so that an error's call does not hold the data.
   references <- lapply(seq_along(arguments), function(index) call("[[", quote(arguments), index))
   names(references) <- names(arguments)
-  eval(as.call(c(as.name(name), references)))
+  eval(as.call(c(as.name(.name), references)))
 }
 
 # These have methods for matrices. Base code can change the dimensions of a gpuvec and not its
 # class, so they must dispatch on the host copy.
-
-anyDuplicated.gpuvec <- function(x, incomparables = FALSE, ...) {
-  anyDuplicated(fall_back(x, "anyDuplicated"), incomparables, ...)
-}
-
-duplicated.gpuvec <- function(x, incomparables = FALSE, ...) {
-  duplicated(fall_back(x, "duplicated"), incomparables, ...)
-}
-
-unique.gpuvec <- function(x, incomparables = FALSE, ...) {
-  unique(fall_back(x, "unique"), incomparables, ...)
-}
 
 determinant.gpuvec <- function(x, logarithm = TRUE, ...) {
   determinant(fall_back(x, "determinant"), logarithm, ...)
@@ -49,10 +38,6 @@ subset.gpuvec <- function(x, ...) {
   eval.parent(call)
 }
 
-summary.gpuvec <- function(object, ...) {
-  summary(fall_back(object, "summary"), ...)
-}
-
 as.data.frame.gpuvec <- function(x, row.names = NULL, optional = FALSE, ...,
                                  nm = deparse1(substitute(x))) {
   values <- fall_back(x, "as.data.frame")
@@ -66,10 +51,6 @@ as.data.frame.gpuvec <- function(x, row.names = NULL, optional = FALSE, ...,
 
 all.equal.gpuvec <- function(target, current, ...) {
   all.equal(fall_back(target, "all.equal"), fall_back(current, "all.equal"), ...)
-}
-
-sort.gpuvec <- function(x, decreasing = FALSE, ...) {
-  sort(fall_back(x, "sort"), decreasing, ...)
 }
 
 xtfrm.gpuvec <- function(x) {

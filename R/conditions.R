@@ -1,19 +1,39 @@
 # `level` is "error", "warning" or "message". The classes are as in c("gpuvec_error_oom",
 # "gpuvec_error", "error", "condition").
-raise <- function(level, kind, text, fields = list()) {
+raise <- function(level, kind, text, fields = list(), classes = NULL) {
   family <- paste0("gpuvec_", level)
   if (level == "message") {
     text <- paste0(text, "\n")
   }
   condition <- structure(
     c(list(message = text, call = user_call()), fields),
-    class = c(paste0(family, "_", kind), family, level, "condition")
+    class = c(paste0(family, "_", kind), family, classes, level, "condition")
   )
   switch(level, error = stop(condition), warning = warning(condition), message = message(condition))
 }
 
 stop_argument <- function(...) {
   raise("error", "argument", paste0(...))
+}
+
+# Evaluates `code`, in which base R checks the user's arguments against a stand-in for the data, and
+# gives its complaints our classes and the user's call.
+base_rules <- function(code) {
+  withCallingHandlers(
+    code,
+    error = function(error) {
+      if (!inherits(error, "gpuvec_error")) {
+        own <- setdiff(class(error), c("simpleError", "error", "condition"))
+        raise("error", "argument", conditionMessage(error), classes = own)
+      }
+    },
+    warning = function(warning) {
+      if (!inherits(warning, "gpuvec_warning")) {
+        warn_shape(conditionMessage(warning))
+        invokeRestart("muffleWarning")
+      }
+    }
+  )
 }
 
 warn_shape <- function(...) {
@@ -67,6 +87,29 @@ as_flag <- function(value, name) {
     stop_argument("`", name, "` must be TRUE or FALSE.")
   }
   flag
+}
+
+# A length or a number of repeats. R truncates it.
+as_count <- function(value, name) {
+  count <- if (holds_numbers(value) && length(value) == 1L) trunc(as.double(value)) else NA
+  if (is.na(count) || count < 0 || count > 2^52) {
+    stop_argument("invalid '", name, "' argument: it must be one number from 0 to 2^52.")
+  }
+  count
+}
+
+check_extent <- function(extent) {
+  if (any(extent > .Machine$integer.max)) {
+    stop_argument("a matrix cannot have more than ", .Machine$integer.max, " rows or columns.")
+  }
+  as.integer(extent)
+}
+
+check_length <- function(length) {
+  if (length > 2^52) {
+    stop_argument("a vector cannot have more than 2^52 elements.")
+  }
+  length
 }
 
 check_string <- function(value, name) {

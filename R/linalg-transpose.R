@@ -17,10 +17,3 @@ t.gpuvec <- function(x) {
   attributes[shape_names] <- list(rev(dim), rev(dimnames), NULL)
   native(.Call(wrap__matrix_transpose, x, as.double(dim), attributes))
 }
-
-check_extent <- function(extent) {
-  if (any(extent > .Machine$integer.max)) {
-    stop_argument("a matrix cannot have more than ", .Machine$integer.max, " rows or columns.")
-  }
-  as.integer(extent)
-}

@@ -22,8 +22,11 @@ log_misplaces_arguments <- local({
 })
 
 math <- function(name, x, ...) {
-  if (name %in% scans || !is_operand(x)) {
+  if (!is_operand(x)) {
     return(call_on_host(name, x, ...))
+  }
+  if (name %in% scans) {
+    return(dress(native(.Call(wrap__fold_scan, x, name)), list(names = names(x))))
   }
   second <- switch(name,
     log = log_base(...),

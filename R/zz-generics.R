@@ -9,23 +9,46 @@ invisible(lapply(setdiff(implicit_classes, "double"), function(class, where) {
   setAs("gpuvec", class, function(from) as(as_host(from), class), where = where)
 }, where = environment()))
 
-# From R 4.4 the cross products dispatch on S3 classes.
-s4_methods <- c(
-  list(drop = function(x) reseal(base::drop(x)), sd = standard_deviation, var = variance),
-  if (getRversion() < "4.4.0") {
-    list(crossprod = cross_product, tcrossprod = transposed_cross_product)
-  }
+# Each has its method, and the arguments that may be gpuvecs.
+s4_method <- function(method, operands = "x") {
+  list(method = method, operands = operands)
+}
+
+s4_methods <- list(
+  drop = s4_method(function(x) reseal(base::drop(x))),
+  sd = s4_method(standard_deviation),
+  var = s4_method(variance, c("x", "y")),
+  mad = s4_method(median_deviation),
+  rowSums = s4_method(margin_statistic("rowSums", "sum", TRUE)),
+  colSums = s4_method(margin_statistic("colSums", "sum", FALSE)),
+  rowMeans = s4_method(margin_statistic("rowMeans", "mean", TRUE)),
+  colMeans = s4_method(margin_statistic("colMeans", "mean", FALSE)),
+  apply = s4_method(apply_statistic, "X"),
+  tapply = s4_method(apply_by_group, "X"),
+  tabulate = s4_method(tabulate_bins, "bin"),
+  diag = s4_method(diagonal),
+  `diag<-` = s4_method(replace_diagonal),
+  outer = s4_method(outer_product, c("X", "Y")),
+  sweep = s4_method(sweep_out, c("x", "STATS")),
+  which = s4_method(which_true),
+  which.min = s4_method(which_extreme("which.min")),
+  which.max = s4_method(which_extreme("which.max")),
+  max.col = s4_method(max_column, "m"),
+  rank = s4_method(ranking)
 )
 
-operand_names <- function(generic) {
-  intersect(c("x", "y"), generic@signature)
+# From R 4.4 the cross products dispatch on S3 classes.
+if (getRversion() < "4.4.0") {
+  s4_methods$crossprod <- s4_method(cross_product, c("x", "y"))
+  s4_methods$tcrossprod <- s4_method(transposed_cross_product, c("x", "y"))
 }
 
 invisible(lapply(names(s4_methods), where = environment(), function(name, where) {
   setGeneric(name, where = where)
+  operands <- s4_methods[[name]]$operands
   pairs <- list(c("gpuvec", "ANY"), c("ANY", "gpuvec"), c("gpuvec", "gpuvec"))
-  for (signature in if (length(operand_names(get(name, where))) == 2L) pairs else "gpuvec") {
-    setMethod(name, signature, s4_methods[[name]], where = where)
+  for (classes in if (length(operands) == 2L) pairs else "gpuvec") {
+    setMethod(name, `names<-`(classes, operands), s4_methods[[name]]$method, where = where)
   }
 }))
 
@@ -36,7 +59,7 @@ setLoadActions(function(namespace) {
   for (name in names(s4_methods)) {
     generic <- get(name, namespace)
     definition <- generic@.Data
-    steps <- c(quote(`{`), lapply(operand_names(generic), as.name), body(generic))
+    steps <- c(quote(`{`), lapply(s4_methods[[name]]$operands, as.name), body(generic))
     body(definition, environment(generic)) <- as.call(steps)
     generic@.Data <- definition
     assign(name, generic, namespace)

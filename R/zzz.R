@@ -7,5 +7,5 @@ utils::globalVariables(".Generic")
   # Setting the attributes of a long, shared vector makes R wrap it rather than copy it.
   vectors <- list(logical(1000L), integer(1000L), double(1000L))
   wrappers <- lapply(vectors, `attributes<-`, list(wrapped = TRUE))
-  native(.Call(wrap__initialize, topenv(), wrappers))
+  native(.Call(wrap__initialize, topenv(), wrappers, list(seq_len(1000L), seq_len(2^32))))
 }

@@ -16,6 +16,53 @@
 \alias{var,gpuvec,gpuvec-method}
 \alias{sd,gpuvec-method}
 \alias{drop,gpuvec-method}
+\alias{\%in\%}
+\alias{\%o\%}
+\alias{ifelse}
+\alias{pmin}
+\alias{pmax}
+\alias{order}
+\alias{match}
+\alias{findInterval}
+\alias{atan2}
+\alias{lbeta}
+\alias{lchoose}
+\alias{dnorm}
+\alias{pnorm}
+\alias{qnorm}
+\alias{dlogis}
+\alias{plogis}
+\alias{qlogis}
+\alias{dexp}
+\alias{pexp}
+\alias{qexp}
+\alias{dunif}
+\alias{punif}
+\alias{qunif}
+\alias{dgamma}
+\alias{dpois}
+\alias{dbinom}
+\alias{mad,gpuvec-method}
+\alias{rowSums,gpuvec-method}
+\alias{colSums,gpuvec-method}
+\alias{rowMeans,gpuvec-method}
+\alias{colMeans,gpuvec-method}
+\alias{apply,gpuvec-method}
+\alias{tapply,gpuvec-method}
+\alias{tabulate,gpuvec-method}
+\alias{diag,gpuvec-method}
+\alias{diag<-,gpuvec-method}
+\alias{which,gpuvec-method}
+\alias{which.min,gpuvec-method}
+\alias{which.max,gpuvec-method}
+\alias{max.col,gpuvec-method}
+\alias{rank,gpuvec-method}
+\alias{outer,ANY,gpuvec-method}
+\alias{outer,gpuvec,ANY-method}
+\alias{outer,gpuvec,gpuvec-method}
+\alias{sweep,ANY,gpuvec-method}
+\alias{sweep,gpuvec,ANY-method}
+\alias{sweep,gpuvec,gpuvec-method}
 \alias{coerce,gpuvec,matrix-method}
 \alias{coerce,gpuvec,array-method}
 \alias{coerce,gpuvec,integer-method}
@@ -23,9 +70,12 @@
 \alias{coerce,gpuvec,logical-method}
 \title{Functions that run on the device}
 \description{
-  These follow base R in types, recycling, attributes, \code{NA} against \code{NaN} and empty input.
-  Operators and products take host and device operands in either order. Other functions, and other
-  arguments, are \link[=gpuvec-package]{fallbacks}.
+  These follow base R in arguments, types, recycling, attributes, errors, \code{NA} against
+  \code{NaN} and empty input. Operands and subscripts may be on the host or the device. Any other
+  function is a \link[=gpuvec-package]{fallback}.
+
+  Those that are not S3 generics mask R's own when gpuvec is attached, and pass plain objects on
+  to it. Code in another package does not see the masks, unless it imports them from gpuvec.
 }
 \section{Elementwise}{
   These only build an expression. A chain of them runs as one kernel when its values are needed,
@@ -45,16 +95,62 @@
     \item{predicate}{\code{is.na}, \code{is.nan}, \code{is.finite}, \code{is.infinite}}
   }
 }
-\section{Summaries}{
-  \code{sum}, \code{prod}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all},
-  \code{anyNA}, \code{mean}, \code{sd}, and \code{var} of one vector or (without \code{na.rm}) of
-  two. Each gives a plain R value. Sums and products of floats and doubles are accumulated in twice
-  the precision of a double, in a fixed order.
+\section{Other functions}{
+  \describe{
+    \item{summaries}{\code{sum}, \code{prod}, \code{min}, \code{max}, \code{range}, \code{any},
+      \code{all}, \code{anyNA}, \code{mean}, \code{sd}, \code{var}}
+    \item{matrices}{\code{t}, \code{\%*\%}, \code{crossprod}, \code{tcrossprod}, \code{as.matrix},
+      \code{drop}}
+    \item{subscripts}{\code{[}, \code{[[}, \code{[<-}, \code{[[<-}}
+    \item{shapes}{\code{c}, \code{rep}, \code{rep.int}, \code{rep_len}, \code{rev}, \code{cbind},
+      \code{rbind}, \code{aperm}, \code{dim<-}, \code{names<-}, \code{dimnames<-}, \code{diag},
+      \code{diag<-}, \code{outer}, \code{\%o\%}, \code{sweep}, \code{scale}, \code{diff}}
+    \item{choices}{\code{ifelse}, \code{pmin}, \code{pmax}, \code{which}, \code{which.min},
+      \code{which.max}, \code{max.col}, \code{xor}}
+    \item{margins}{\code{rowSums}, \code{colSums}, \code{rowMeans}, \code{colMeans}, \code{apply}}
+    \item{scans}{\code{cumsum}, \code{cumprod}, \code{cummin}, \code{cummax}}
+    \item{order}{\code{sort}, \code{order}, \code{rank}, \code{median}, \code{quantile}, \code{mad},
+      \code{summary}}
+    \item{groups and sets}{\code{rowsum}, \code{tabulate}, \code{tapply}, \code{unique},
+      \code{duplicated}, \code{anyDuplicated}, \code{match}, \code{\%in\%}, \code{findInterval}}
+    \item{distributions}{\code{dnorm}, \code{pnorm}, \code{qnorm}, \code{dlogis}, \code{plogis},
+      \code{qlogis}, \code{dexp}, \code{pexp}, \code{qexp}, \code{dunif}, \code{punif},
+      \code{qunif}, \code{dgamma}, \code{dpois}, \code{dbinom}, \code{atan2}, \code{lbeta},
+      \code{lchoose}}
+  }
+  \code{apply} and \code{tapply} run \code{sum}, \code{mean}, \code{min}, \code{max}, \code{var},
+  \code{sd}, \code{which.min} and \code{which.max}, with or without \code{na.rm}. \code{outer} and
+  \code{sweep} call their function once, on gpuvecs.
+
+  Summaries, \code{which.min}, \code{which.max}, \code{anyDuplicated}, \code{median},
+  \code{quantile}, \code{mad}, \code{summary} and a subscript that selects one element give plain R
+  values. The others give gpuvecs. Names and dimnames always live on the host, so sorting or masking
+  a long named vector runs at the host's speed.
+
+  Sums and products are accumulated in twice the precision of a double, in a fixed order, so they
+  repeat to the bit. Slices, \code{rep}, \code{ifelse} and the distributions fuse like elementwise
+  operations, and margins and scans fuse with their input. An assignment costs the elements that it
+  changes, and other variables keep their values.
 }
-\section{Matrices}{
-  \code{t}, \code{\%*\%}, \code{crossprod}, \code{tcrossprod}, \code{as.matrix} and \code{drop}.
-  Setting names, dimensions and other attributes moves no data. Before R 4.3 the package masks
-  \code{\%*\%}; plain objects get base R's function.
+\section{Calls that fall back}{
+  Here \code{x}, \code{k} and \code{p} are vectors on the device, and \code{m} is a matrix.
+  \describe{
+    \item{only the first argument is dispatched on}{\code{c(0, x)}, \code{max(0, x)},
+      \code{letters[k]}, \code{rep(1:12, k)},
+      \code{rowsum(1:12, k)}}
+    \item{the original is called}{\code{base::rowSums(m)}, \code{stats::pnorm(x)}}
+    \item{strings or lists are involved}{\code{c(x, "a")}, \code{cbind(x, "a")},
+      \code{ifelse(x > 0, "up", "down")}, \code{match(k, "1")}, \code{`[<-`(x, 1, "a")}}
+    \item{another function is applied}{\code{apply(m, 1, range)},
+      \code{apply(m, 2, mean, trim = 0.1)}, \code{tapply(x, k, median)},
+      \code{tapply(x, k, sum, simplify = FALSE)}}
+    \item{the result is ragged}{\code{apply(m + NA, 1, which.max)}}
+    \item{the argument is not supported}{\code{mean(x, trim = 0.1)}, \code{var(m)},
+      \code{apply(`dim<-`(m, c(nrow(m), 1, 3)), -1, sum)},
+      \code{var(x, p, na.rm = TRUE)}, \code{sort(x, partial = 2)},
+      \code{sort(x, index.return = TRUE)}, \code{unique(m)},
+      \code{duplicated(k, incomparables = 1)}, \code{match(k, 1:2, incomparables = 1)}}
+  }
 }
 \section{Showing}{
   \code{head} and \code{tail} give plain R objects. \code{print(x, n = 100)} shows a leading block of
@@ -62,17 +158,32 @@
   a string for every element, so it fetches them all.
 }
 \section{Differences from base R}{
-  \itemize{
-    \item Warnings about shapes come at once. Warnings about values (\dQuote{NaNs produced}, integer
-      overflow) are not raised, since they would surface at some later line; the values are R's.
-    \item Where \code{NA} meets \code{NaN}, R leaves the result to the platform. Here an operator
-      gives its first operand, and a summary or matrix product gives \code{NA}.
-    \item On a GPU, transcendental functions may differ in the last few bits, and so may matrix
-      products. Whole powers, and logarithms of powers of 2 and 10, are exact.
-    \item gpuvec is the more accurate in \code{\%\%} of very large quotients, in sums that cancel, in
-      products beyond \code{1e4932}, in the gamma family far below zero and next to it, and in
-      \code{signif} at the ends of the range.
-    \item A vector must conform even to an empty matrix in a product.
+  \describe{
+    \item{Warnings}{Those about shapes come at once. Those about values (\dQuote{NaNs produced},
+      integer overflow) are not raised, since they would surface at some later line; the values are
+      R's: \code{sqrt(as_gpu(-1))}.}
+    \item{Missing values}{Where \code{NA} meets \code{NaN}, R leaves the result to the platform. Here
+      an operator gives its first operand, and a summary, margin, scan or product gives \code{NA}.}
+    \item{Last bits}{Transcendental functions, distributions and matrix products may differ in the
+      last few bits. Whole powers, and logarithms of powers of 2 and 10, are exact.}
+    \item{More accurate}{gpuvec is the more accurate in sums that cancel, as in
+      \code{cumsum(as_gpu(c(1e30, 1, -1e30)))}; in products beyond \code{1e4932}, as in
+      \code{cumprod(as_gpu(rep(c(1e300, 1e-300), each = 20)))}; in \code{\%\%} of very large
+      quotients; in the gamma family far below zero and next to it; in \code{signif} at the ends of
+      the range; in \code{qnorm} at the centre and, before R 4.3, in the far tail; and in
+      \code{lchoose(as_gpu(0.5), 9999)}.}
+    \item{Overflow}{A group's sum of integers is \code{NA} only if its total overflows:
+      \code{rowsum(as_gpu(c(2147483647L, 1L, -1L)), c(1, 1, 1))}. A variance along a margin or by group
+      is infinite if a squared deviation is: \code{apply(as_gpu(cbind(c(2e154, numeric(99)))), 2, var)}.}
+    \item{Floats}{A plain scalar is rounded to a float, in an assignment too:
+      \code{replace(as_gpu(c(1, 2), "float"), 1, 0.1)}. Margins and scans of floats are accumulated in
+      doubles and give floats.}
+    \item{Random ties}{They are broken by \link[=gpu_runif]{gpuvec's generator}, so the same seed gives
+      other results: \code{rank(as_gpu(numeric(9)), ties.method = "random")},
+      \code{max.col(as_gpu(matrix(0, 9, 9)))}.}
+    \item{Empty input}{A vector must conform even to an empty matrix in a product.}
+    \item{Flags}{One that R would take as \code{TRUE} may be an error:
+      \code{pnorm(as_gpu(1), lower.tail = NA)}.}
   }
 }
 \examples{
@@ -83,4 +194,7 @@ sum(sqrt(x), na.rm = TRUE)
 m <- as_gpu(matrix(1:6, 3))
 m \%*\% c(1, 2)
 crossprod(m)
+m[m > 4] <- 0L
+apply(m, 1, max)
+sort(m, decreasing = TRUE)
 }

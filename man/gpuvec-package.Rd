@@ -27,10 +27,9 @@
 
   Saving in the old \code{version = 2} format is a fallback, and stores a float as a double.
 
-  Assigning to elements (\code{x[i] <- v}) is a fallback that leaves \code{x} on the host. So is any
-  fallback after \code{attr<-} or \code{structure}, since R does not say whether it reads or writes.
-  Each later operation uploads the array again, until \code{x <- as_gpu(x)}. A float stays a float
-  unless it is assigned a value that a float cannot hold.
+  A fallback after \code{attr<-} or \code{structure} leaves the array on the host, since R does not
+  say whether it reads or writes. Each later operation uploads it again, until
+  \code{x <- as_gpu(x)}. A float stays a float unless R writes a value that a float cannot hold.
 }
 \section{Where a gpuvec is not a plain vector}{
   \code{\link{as_host}} is the cure for each of these.
@@ -41,8 +40,8 @@
       \code{writeBin} refuse a gpuvec, and \code{stack} leaves it out with a warning.
     \item Only \code{dim<-} and \code{drop} keep \code{"matrix"} in the class up to date. After
       \code{attr(x, "dim") <-} or \code{base::drop}, another package may pick the wrong method.
-    \item \code{sum}, \code{max} and their kin dispatch on their first argument, so \code{max(0, x)}
-      falls back.
+    \item \code{c}, \code{sum}, \code{max} and their kin dispatch on their first argument, so
+      \code{max(0, x)} falls back.
     \item Before R 4.3, an operator between a gpuvec and a class with operators of its own, such as
       a time series, date, factor or data frame, warns of \dQuote{Incompatible methods} and uses
       neither, so the answer may be wrong.
@@ -73,7 +72,7 @@ x <- as_gpu(runif(1e4))
 for (i in 1:100) x <- x + 0.01 * sin(x)
 sum((x - mean(x))^2)
 
-# quantile() has no method, so it falls back.
-quantile(x)
+# t.test() has no method, so it falls back.
+t.test(x)$estimate
 gpu_stats()$fallbacks
 }

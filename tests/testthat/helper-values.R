@@ -57,3 +57,24 @@ layouts <- list(
   line = array(as.double(1:6), 6, list(side = letters[1:6])),
   cube = array(as.double(1:6), c(1, 2, 3))
 )
+
+vector_subscripts <- list(
+  NULL, integer(), 0, 1, 2.9, 9, c(3, 1), c(2, 2, 1), 1:3, 3:1, c(1, 3, 5), c(0, 2, 0), c(1, NA),
+  NA_integer_, c(2, 8), c(2, Inf), -1, -(1:2), -c(1, 3), c(-2, 0), -9, -(2:9), c(-1, 1), c(-1, NA),
+  TRUE, FALSE, NA, logical(), c(TRUE, FALSE), c(FALSE, NA, TRUE), c(FALSE, TRUE, NA, TRUE, FALSE),
+  rep(c(TRUE, FALSE), 4), "b", c("c", "new", "a", "new"), c("", NA, ""), character(),
+  factor(c("z", "y")), matrix(c(1, 2, 2), 1), list(1)
+)
+
+margin_subscripts <- list(
+  NULL, 0, 2, 4, 5, 2:3, 3:1, c(3, 1, 3), c(1, NA), c(0, 2), -1, -2, -(1:3), c(-1, 2), TRUE, NA,
+  c(TRUE, FALSE), c(NA, TRUE, FALSE), rep(TRUE, 5), "b", c("c", "a"), "nowhere"
+)
+
+labelled_matrix <- matrix(1:12, 3, dimnames = list(row = c("a", "b", "c"), col = LETTERS[1:4]))
+
+matrix_subscripts <- list(
+  cbind(1:3, c(4, 1, 2)), cbind(c(1, 1), 2), cbind(c(2, NA), 3), cbind(c(0, 2, 3), c(9, 0, 1)),
+  cbind(c(NA, 1), c(-1, 2)), cbind(4, 1), cbind(c(1, -1), 1), matrix(0L, 0, 2),
+  cbind(c("a", "c"), "B"), cbind("z", "A"), labelled_matrix > 5L
+)

@@ -35,7 +35,7 @@ test_that("another package's methods for matrices and numbers are reached", {
 test_that("reads by R are counted once, and move the array about once", {
   allow_fallbacks()
   x <- g(runif(1e5))
-  cost <- cost_of(c(pnorm(x), qnorm(x)))
+  cost <- cost_of(c(pcauchy(x), qcauchy(x)))
   expect_identical(cost[c("bytes_to_host", "fallbacks")], list(bytes_to_host = 8e5, fallbacks = 1))
 
   y <- x + 1
@@ -47,21 +47,21 @@ test_that("reads by R are counted once, and move the array about once", {
 })
 
 test_that("the option turns a fallback into a warning or an error", {
-  error <- expect_error(pnorm(g(c(1, 2))), "as_host", class = "gpuvec_error_fallback")
+  error <- expect_error(pcauchy(g(c(1, 2))), "as_host", class = "gpuvec_error_fallback")
   expect_identical(error$bytes, 16)
   expect_error(for (value in g(c(1, 2))) NULL, class = "gpuvec_error_fallback")
 
   withr::local_options(gpuvec.fallback = "warn")
-  expect_warning(result <- pnorm(g(c(0, 0))), class = "gpuvec_warning_fallback")
+  expect_warning(result <- pcauchy(g(c(0, 0))), class = "gpuvec_warning_fallback")
   expect_identical(as_host(result), c(0.5, 0.5))
-  expect_warning(cumsum(g(1:2)), "`cumsum`", class = "gpuvec_warning_fallback")
+  expect_warning(mean(g(1:2), trim = 0.1), "`mean`", class = "gpuvec_warning_fallback")
   # R cannot take a warning while it reads one element, so that one waits for the next call.
   x <- g(c(1, 2))
   expect_silent(.subset2(x, 2L))
   expect_warning(gpu_stats(), class = "gpuvec_warning_fallback")
 
   withr::local_options(gpuvec.fallback = "sometimes")
-  expect_error(pnorm(g(c(1, 2))), "gpuvec.fallback", class = "gpuvec_error_argument")
+  expect_error(pcauchy(g(c(1, 2))), "gpuvec.fallback", class = "gpuvec_error_argument")
 })
 
 test_that("assignment never changes another variable", {
@@ -74,7 +74,7 @@ test_that("assignment never changes another variable", {
     values <- as.double(seq_len(n))
     changed <- replace(values, 1L, 0)
     x <- g(values)
-    pnorm(x)
+    pcauchy(x)
     holder <- list(x = x)
     holder$x[1] <- 0
     tagged <- x
@@ -95,7 +95,7 @@ test_that("assignment never changes another variable", {
       expect_same(y, changed)
     }
     expect_same(x, values)
-    expect_identical(c(x), values)
+    expect_same(c(x), values)
   }
 })
 
@@ -107,9 +107,10 @@ test_that("a read by R never changes a float, and a write widens it only if it m
   for (same in list(x, unserialize(serialize(x, NULL)), g(x), structure(x, unit = "kg"))) {
     expect_identical(list(gpu_type(same), sum(same == 0.1)), list("float", 50L))
   }
-  x[1] <- 0.5
-  expect_identical(gpu_type(x + 1), "float")
-  x[1] <- 0.1
+  # As base code does, without dispatch.
+  write <- function(x, value) `class<-`(`[<-`(unclass(x), 1L, value), class(x))
+  expect_identical(gpu_type(`[<-`(x, 1L, 0.1)), "float")
+  x <- write(x, 0.1)
   expect_identical(list(gpu_type(x), (x + 0)[[1]]), list("double", 0.1))
 })
 

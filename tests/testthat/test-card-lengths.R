@@ -18,3 +18,38 @@ test_that("lengths beyond 32 bits are exact", {
     gpu_gc()
   }
 })
+
+test_that("so are subscripts, scans, margins and counts", {
+  skip_unless_gpu()
+  for (n in c(2^31 + 6, 2^32 + 6)) {
+    skip_if(gpu_limit() < 12 * n + 1e9, "needs a GPU of 53 GB")
+    x <- gpu_seq(1, n)
+    expect_same(
+      c(x[c(n, 1, 2^31 + 1)], rev(x)[1:2], x[x > n - 2]), c(n, 1, 2^31 + 1, n, n - 1, n - 1, n)
+    )
+    expect_same(which(x %% 2^31 == 1), seq(1, n, 2^31))
+    expect_identical(c(which.max(x), which.min(abs(x - n + 3))), c(n, n - 3))
+    expect_identical(c(median(x), tail(cumsum(x %% 2), 1)), c((n + 1) / 2, n / 2))
+    expect_same(tabulate(x %/% n + 1), c(n - 1, 1))
+    expect_same(rowSums(`dim<-`(x %% 2, c(2, n / 2))), c(n / 2, 0))
+    expect_same(apply(`dim<-`(x, c(2, n / 2)), 1, max), c(n - 1, n))
+    gpu_gc()
+    flags <- gpu_eval(gpu_vector("logical", n))
+    flags[c(n, 2^31 + 1, 7)] <- TRUE
+    expect_same(which(flags), c(7, 2^31 + 1, n))
+    expect_lt(abs(mean(gpu_runif(n)) - 0.5), 5 / sqrt(12 * n))
+    rm(flags)
+    gpu_gc()
+  }
+})
+
+test_that("so is a sort", {
+  skip_unless_gpu()
+  for (n in c(2^31 + 6, 2^32 + 6)) {
+    skip_if(gpu_limit() < 12 * n + 1e9, "needs a GPU of 53 GB")
+    sorted <- sort(as_gpu((n - gpu_seq(1, n)) %/% 4, "integer"))
+    expect_true(all(sorted == (gpu_seq(1, n) - 1) %/% 4))
+    rm(sorted)
+    gpu_gc()
+  }
+})

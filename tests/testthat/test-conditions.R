@@ -4,9 +4,9 @@ test_that("errors are classed, and carry the user's call", {
   expect_identical(class(error), c("gpuvec_error_argument", "gpuvec_error", "error", "condition"))
   expect_identical(conditionCall(error), quote(x %*% x))
   expect_identical(conditionCall(expect_error(x + t(x))), quote(x + t(x)))
-  expect_identical(conditionCall(expect_error(cumsum(x)))[[1L]], quote(cumsum))
+  expect_identical(conditionCall(expect_error(mean(x, trim = 0.1)))[[1L]], quote(mean))
   expect_identical(conditionCall(expect_error(as_gpu(x, "half"))), quote(as_gpu(x, "half")))
-  expect_identical(conditionCall(expect_error(pnorm(x))), quote(pnorm(x)))
+  expect_identical(conditionCall(expect_error(pcauchy(x))), quote(pcauchy(x)))
 })
 
 test_that("a call never holds an array", {

@@ -44,6 +44,41 @@ test_that("a fault at any site is a classed error, and loses or leaks nothing", 
   expect_identical(result$stderr, character())
 })
 
+test_that("so is a fault while indexing, assigning, folding or sorting", {
+  result <- in_new_process(data = list(file = normalizePath(test_path("fixtures", "tour.R"))), {
+    inject <- function(site, kind) .Call(gpuvec:::wrap__inject_fault, site, kind)
+    source(file)
+    host <- tour_inputs(100)
+    attempt <- function(call, site, kind) {
+      device <- lapply(host, as_gpu)
+      inject(site, kind)
+      value <- tryCatch(as_host(eval(call, device)), gpuvec_error = identity)
+      if (inject(0, kind)) {
+        return("unreached")
+      }
+      stopifnot(identical(lapply(device, as_host), host))
+      if (inherits(value, "error")) class(value)[1L] else all.equal(value, eval(call, host))
+    }
+    outcomes <- list()
+    chosen <- c("[", "[<-", "rbind", "apply", "cumsum", "order", "median", "rowsum", "match")
+    for (call in tour[chosen]) {
+      for (kind in c("error", "interrupt")) {
+        site <- 0
+        while ((outcome <- attempt(call, site <- site + 1, kind)) != "unreached") {
+          outcomes[[kind]] <- c(outcomes[[kind]], outcome)
+        }
+      }
+    }
+    gpu_gc()
+    list(outcomes, gpu_memory()$outstanding)
+  })
+  outcomes <- result$value[[1L]]
+  expect_gt(min(lengths(outcomes)), 100L)
+  expect_setequal(outcomes$error, "gpuvec_error_device")
+  expect_setequal(outcomes$interrupt, "gpuvec_error_interrupted")
+  expect_identical(result$value[[2L]], 0)
+})
+
 # `cause` kills the device. Every later use must say so, and R must collect and exit quietly.
 expect_fatal <- function(cause) {
   result <- in_new_process(data = list(cause = cause), {
@@ -53,7 +88,7 @@ expect_fatal <- function(cause) {
     garbage <- gpu_eval(x * 2)
     sum(x)
     eval(cause)
-    uses <- alist(sum(x), sum(x), as_host(x), x[2], gpu_eval(x + 1), as_gpu(1), gpu_sync(), c(x))
+    uses <- alist(sum(x), sum(x), as_host(x), x[2], gpu_eval(x + 1), as_gpu(1), gpu_sync(), fft(x))
     errors <- lapply(uses, function(use) tryCatch(eval(use), error = identity))
     rm(garbage)
     gc()
@@ -123,7 +158,7 @@ test_that("a warning turned into an error leaves everything usable", {
   result <- in_new_process({
     options(warn = 2, gpuvec.fallback = "warn")
     x <- as_gpu(c(1, 2, 3))
-    uses <- alist(x + 1:2, pnorm(x), cumsum(x), max(x[0] + x))
+    uses <- alist(x + 1:2, pcauchy(x), mean(x, trim = 0.1), max(x[0] + x))
     failed <- vapply(uses, function(use) inherits(try(eval(use), silent = TRUE), "try-error"), NA)
     values <- as_host(x * 2)
     rm(x)

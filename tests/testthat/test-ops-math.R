@@ -59,12 +59,3 @@ test_that("signif() is right at the ends of the range, where base R is not", {
   expect_same(signif(g(c(1.74e308, 1.2345e-300)), 2), c(1.7e308, 1.2e-300), ulps = 8)
   expect_same(signif(g(1.5), 2^31), 1.5)
 })
-
-test_that("scans are fallbacks", {
-  expect_error(cumsum(g(1:3)), "`cumsum`", class = "gpuvec_error_fallback")
-  allow_fallbacks()
-  x <- c(a = 2, b = 1, c = NA, d = 4)
-  for (name in scans) {
-    expect_identical(do.call(name, list(g(x))), do.call(name, list(x)))
-  }
-})

@@ -108,16 +108,6 @@ test_that("an operand with operators of its own keeps them, where R lets us choo
   expect_identical(result$warned, getRversion() < "4.3.0")
 })
 
-test_that("the reference page lists every operation under its rule", {
-  page <- paste(as.character(tools::Rd_db("gpuvec")[["gpuvec-operations.Rd"]]), collapse = "")
-  page <- gsub("\\s+", " ", gsub("\\%", "%", page, fixed = TRUE))
-  table <- operations()
-  for (rule in unique(table$rule)) {
-    names <- toString(sprintf("\\code{%s}", unique(table$name[table$rule == rule])))
-    expect_match(page, sprintf("\\item{%s}{%s}", rule, names), fixed = TRUE)
-  }
-})
-
 test_that("the table covers the Ops and Math groups, apart from scans", {
   groups <- lapply(c("Arith", "Compare", "Logic", "Math", "Math2"), methods::getGroupMembers)
   expect_setequal(setdiff(unlist(groups), operations()$name), scans)

@@ -1,0 +1,119 @@
+# The engine's building blocks. Each gives a gpuvec without attributes, whatever its length, and
+# dress() adds them. `like` is an array whose device the result should share.
+
+types_by_width <- c("logical", "integer", "float", "double")
+
+type_of <- function(x) {
+  native(.Call(wrap__array_type, x))
+}
+
+# As in arithmetic, a plain scalar leaves a float a float.
+common_type <- function(operands) {
+  types <- vapply(operands, type_of, "")
+  if (any(types == "float")) {
+    types <- types[lengths(operands) > 1L | vapply(operands, is_gpu, NA)]
+  }
+  types_by_width[max(match(types, types_by_width))]
+}
+
+# The type of a sum or mean that stays on the device.
+real_type <- function(x) {
+  if (type_of(x) == "float") "float" else "double"
+}
+
+count_type <- function(count) {
+  if (count > .Machine$integer.max) "double" else "integer"
+}
+
+bare <- function(x, type = type_of(x), like = NULL) {
+  native(.Call(wrap__shape_typed, x, type, like))
+}
+
+dress <- function(x, attributes) {
+  if (length(attributes) == 0L) x else native(.Call(wrap__array_alias, x, attributes))
+}
+
+# A row of the engine's tables of operations. One operand at least is an array.
+operate <- function(name, ...) {
+  native(.Call(wrap__op_apply, name, list(...)))
+}
+
+# ifelse(), always in the common type of `yes` and `no`.
+either <- function(test, yes, no) {
+  operate("ifelse", test, yes, no)
+}
+
+is_true <- function(test) {
+  operate("identical", test, TRUE)
+}
+
+filled <- function(value, type, length, like = NULL) {
+  native(.Call(wrap__shape_filled, as.double(value), type, as.double(length), like))
+}
+
+# The doubles `offset + sum(index * steps)`, for each index from zero into an array of `extents`.
+grid <- function(offset, extents, steps, like = NULL) {
+  native(.Call(
+    wrap__shape_positions, as.double(offset), as.double(extents), as.double(steps), like
+  ))
+}
+
+# The elements of `x` at grid(offset, extents, steps) + 1.
+view <- function(x, offset, extents, steps) {
+  native(.Call(wrap__shape_view, x, as.double(offset), as.double(extents), as.double(steps)))
+}
+
+reversed <- function(x) {
+  view(x, max(length(x) - 1, 0), length(x), -1)
+}
+
+# An empty array gives NA.
+recycled <- function(x, length) {
+  if (length(x) == 0L) {
+    return(filled(NA, type_of(x), length, x))
+  }
+  native(.Call(wrap__shape_recycled, x, as.double(length)))
+}
+
+# An operand for a result of `length`.
+stretched <- function(x, length, like) {
+  if (length(x) == 1L && !is_gpu(x)) x else recycled(bare(x, like = like), length)
+}
+
+# `positions` are positive or NA.
+take <- function(x, positions) {
+  extracted(x, length(x), list(list(positions, FALSE)))
+}
+
+# `forms` are those of resolved subscripts.
+extracted <- function(x, extents, forms) {
+  native(.Call(wrap__shape_extract, x, as.double(extents), forms))
+}
+
+replaced <- function(x, extents, forms, values, type) {
+  native(.Call(wrap__shape_replace, x, as.double(extents), forms, values, type))
+}
+
+# With an NA for each NA.
+true_positions <- function(test) {
+  native(.Call(wrap__fold_which, test))
+}
+
+# Each of `parts` is recycled to its `rows` by `cols`, and goes below the one before.
+stacked <- function(parts, rows = lengths(parts), cols = 1, type = common_type(parts)) {
+  native(.Call(wrap__shape_stack, parts, as.double(rows), as.double(cols), type))
+}
+
+# The statistic `name`, as doubles, along the middle dimension of an array of three `extents`.
+fold_along <- function(x, extents, name, na.rm = FALSE) {
+  native(.Call(wrap__fold_along, x, as.double(extents), name, na.rm))
+}
+
+# How many of the sorted `table` are below each key, or with `inclusive` at most it.
+count_below <- function(table, keys, inclusive) {
+  native(.Call(wrap__order_search, table, keys, inclusive))
+}
+
+count_present <- function(x) {
+  length(x) - sum(is.na(x))
+}

@@ -1,0 +1,100 @@
+# Reading parts of an array. Where the result is small, or has names and so is on the host's scale
+# anyway, R applies the subscripts to a stand-in that holds positions. That gives its exact rules,
+# errors and attributes.
+
+# seq_len() takes no memory, and setting its attributes keeps it so.
+positions <- function(x) {
+  stand_in <- seq_len(length(x))
+  shape <- shape_attributes(x)
+  for (name in intersect(shape_names, names(shape))) {
+    attr(stand_in, name) <- shape[[name]]
+  }
+  stand_in
+}
+
+# The values of `x` at `picked`, with the attributes of `picked`.
+gather <- function(x, picked) {
+  values <- if (array_info(x)$state == "host") {
+    .subset(x, as.vector(picked))
+  } else {
+    native(.Call(wrap__array_gather, x, as.double(picked)))
+  }
+  attributes(values) <- attributes(picked)
+  values
+}
+
+# `operator`(x, subscripts[[1]], ...), for an `x` on the host.
+subscript_on_host <- function(operator, x, subscripts, ...) {
+  subscripts <- lapply(subscripts, as_host)
+  references <- lapply(seq_along(subscripts), function(at) {
+    if (is_every_index(subscripts[[at]])) substitute() else call("[[", quote(subscripts), at)
+  })
+  base_rules(eval(as.call(c(operator, quote(x), references, quote(...)))))
+}
+
+`[.gpuvec` <- function(x, ..., drop = TRUE, exact = TRUE) {
+  subscripts <- subscripts_of(environment(), ...length())
+  if (length(subscripts) == 0L || (length(subscripts) == 1L && is_every_index(subscripts[[1L]]))) {
+    return(x)
+  }
+  if (missing(drop)) drop <- TRUE
+  if (array_info(x)$state == "host") {
+    return(subscript_on_host(quote(.subset), x, subscripts, drop = drop))
+  }
+  if (all(vapply(subscripts, is_one_index, NA))) {
+    return(gather(x, subscript_on_host(quote(`[`), positions(x), subscripts, drop = drop)))
+  }
+  drop <- !isFALSE(as.logical(drop)[1L])
+  result <- if (length(subscripts) == 1L) {
+    extract_vector(x, subscripts[[1L]], drop)
+  } else {
+    extract_block(x, subscripts, drop)
+  }
+  if (length(result) == 1L) as_host(result) else result
+}
+
+is_one_index <- function(i) {
+  is.numeric(i) && length(i) == 1L && !is.object(i) && isTRUE(i >= 1)
+}
+
+extract_vector <- function(x, i, drop = TRUE) {
+  attributes <- NULL
+  if (!is.null(names(x)) || length(dim(x)) == 1L || is.character(i)) {
+    i <- subscript_on_host(quote(`[`), positions(x), list(i), drop = drop)
+    attributes <- attributes(i)
+    attributes(i) <- NULL
+  } else if (is_matrix_index(x, i)) {
+    i <- matrix_positions(x, i)
+  }
+  dress(extracted(x, length(x), list(resolve(i, length(x), x)$form)), attributes)
+}
+
+extract_block <- function(x, subscripts, drop) {
+  resolved <- resolve_each(x, subscripts)
+  dim <- check_extent(vapply(resolved, `[[`, 0, "count"))
+  check_length(prod(dim))
+  names(dim) <- names(dim(x))
+  dimnames <- dimnames(x)
+  for (axis in which(lengths(dimnames) > 0L)) {
+    dimnames[axis] <- list(dimnames[[axis]][host_indices(resolved[[axis]])])
+  }
+  values <- extracted(x, dim(x), lapply(resolved, `[[`, "form"))
+  values <- dress(values, list(dim = dim, dimnames = dimnames))
+  if (drop && any(dim == 1L)) reseal(base::drop(values)) else values
+}
+
+`[[.gpuvec` <- function(x, ..., exact = TRUE) {
+  subscripts <- subscripts_of(environment(), ...length())
+  if (array_info(x)$state == "host") {
+    return(subscript_on_host(quote(.subset2), x, subscripts, exact = exact))
+  }
+  gather(x, subscript_on_host(quote(`[[`), positions(x), subscripts, exact = exact))
+}
+
+head.gpuvec <- function(x, ...) {
+  gather(x, head(positions(x), ...))
+}
+
+tail.gpuvec <- function(x, ...) {
+  gather(x, tail(positions(x), ...))
+}

@@ -1,0 +1,135 @@
+# Choices among elements, and their positions.
+
+# This masks the original. Like it, it evaluates a branch only if that is taken.
+ifelse <- function(test, yes, no) {
+  on_device <- if (is.object(test)) inherits(test, "gpuvec") else takes_gpu(test, yes, no)
+  if (on_device) if_else(test, yes, no) else base::ifelse(test, yes, no)
+}
+
+takes_gpu <- function(test, yes, no) {
+  if (!is.logical(test) || length(test) < 2L) {
+    return(FALSE)
+  }
+  any(test, na.rm = TRUE) && inherits(yes, "gpuvec") ||
+    !all(test, na.rm = TRUE) && inherits(no, "gpuvec")
+}
+
+if_else <- function(test, yes, no) {
+  if (!is_operand(test)) {
+    return(base::ifelse(fall_back(test, "ifelse"), yes, no))
+  }
+  attributes <- own_attributes(test)
+  if (is_gpu(test)) {
+    test <- bare(test, "logical")
+  }
+  taken <- branches_taken(test)
+  # As in R, a branch that is never taken is not evaluated, and has no say in the type.
+  branches <- list(if (taken[["yes"]]) yes else NA, if (taken[["no"]]) no else NA)
+  if (!all(vapply(branches, function(x) is.null(x) || holds_numbers(x), NA))) {
+    test <- `attributes<-`(fall_back(test, "ifelse"), attributes)
+    branches <- lapply(branches, fall_back, "ifelse")
+    return(base::ifelse(test, branches[[1L]], branches[[2L]]))
+  }
+  if (any(vapply(branches, is.null, NA))) {
+    stop_argument("replacement has length zero")
+  }
+  branches <- lapply(branches, function(x) if (is_gpu(x)) x else unclass(x))
+  test <- bare(test, like = Find(is_gpu, branches))
+  branches <- lapply(branches, stretched, length(test), test)
+  dress(either(test, branches[[1L]], branches[[2L]]), attributes)
+}
+
+# Its first elements usually show both values of a test, and then the whole is computed only once.
+branches_taken <- function(test) {
+  if (!is_gpu(test)) {
+    return(c(yes = any(test, na.rm = TRUE), no = !all(test, na.rm = TRUE)))
+  }
+  seen <- gather(test, seq_len(min(length(test), 256L)))
+  if (length(test) > length(seen) && !all(c(TRUE, FALSE) %in% seen)) {
+    seen <- extremes(test)
+  }
+  c(yes = 1 %in% seen, no = 0 %in% seen)
+}
+
+parallel_extreme <- function(name) {
+  function(..., na.rm = FALSE) {
+    operands <- list(...)
+    if (!all(vapply(operands, is_operand, NA))) {
+      return(call_on_host(name, ..., na.rm = na.rm))
+    }
+    na.rm <- as_flag(na.rm, "na.rm")
+    lengths <- lengths(operands)
+    size <- if (all(lengths > 0L)) max(lengths) else 0L
+    if (size > 0L && any(size %% lengths != 0L)) {
+      warn_shape("an argument will be fractionally recycled")
+    }
+    like <- Find(is_gpu, operands)
+    best <- recycled(bare(operands[[1L]], common_type(operands), like), size)
+    for (operand in operands[-1L]) {
+      best <- operate(name, best, stretched(operand, size, like), na.rm)
+    }
+    attributes <- own_attributes(operands[[1L]])
+    dress(best, attributes[lengths[1L] == size | !names(attributes) %in% shape_names])
+  }
+}
+
+which_true <- function(x, arr.ind = FALSE, useNames = TRUE) { # nolint: object_name_linter.
+  if (!is.logical(x)) {
+    stop_argument("argument to 'which' is not logical")
+  }
+  found <- true_positions(x & !is.na(x))
+  if (as_flag(arr.ind, "arr.ind") && !is.null(dim(x))) {
+    return(array_indices(found, x, as_flag(useNames, "useNames")))
+  }
+  dress(found, list(names = if (!is.null(names(x))) names(x)[as_host(found)]))
+}
+
+array_indices <- function(found, x, use_names) {
+  dim <- dim(x)
+  indices <- Map(function(stride, extent) (found - 1) %/% stride %% extent + 1, strides(dim), dim)
+  dimnames <- dimnames(arrayInd(integer(), dim, dimnames(x), use_names))
+  if (use_names && !is.null(rownames(x))) {
+    dimnames[1L] <- list(rownames(x)[as_host(indices[[1L]])])
+  }
+  shape <- list(dim = check_extent(c(length(found), length(dim))), dimnames = dimnames)
+  dress(stacked(indices, type = "integer"), shape)
+}
+
+which_extreme <- function(name) {
+  function(x) {
+    if (!is_operand(x)) {
+      return(call_on_host(name, x))
+    }
+    place <- as_host(fold_along(x, c(1, length(x), 1), name, TRUE))
+    if (is.na(place)) {
+      return(integer())
+    }
+    `names<-`(as.vector(place, count_type(place)), names(x)[place])
+  }
+}
+
+max_column <- function(m, ties.method = c("random", "first", "last")) {
+  ties <- base_rules(match.arg(as.vector(ties.method), c("random", "first", "last"), TRUE))[1L]
+  m <- as.matrix(m)
+  if (!is_operand(m) || ncol(m) == 0L) {
+    return(call_on_host("max.col", m, ties))
+  }
+  shape <- c(dim(m), 1)
+  first_max <- function(values) bare(fold_along(values, shape, "which.max"), "integer")
+  switch(ties,
+    first = first_max(m),
+    last = ncol(m) + 1L - first_max(view(m, length(m) - nrow(m), dim(m), c(1, -nrow(m)))),
+    random = first_max(break_ties(bare(m, "double"), shape))
+  )
+}
+
+# Gives random scores to the values that ?max.col counts as tied for the greatest in their row.
+break_ties <- function(values, shape) {
+  largest <- fold_along(either(is.finite(values), abs(values), 0), shape, "max")
+  tied <- values >= fold_along(values, shape, "max") - 1e-5 * largest
+  if (any(fold_along(tied, shape, "sum") > 1, na.rm = TRUE)) {
+    tied * draw("runif", length(values), list(0, 1), values)
+  } else {
+    tied
+  }
+}

@@ -1,0 +1,92 @@
+# Duplicates, matches and intervals.
+
+# Base code can change the dimensions of a gpuvec and not its class, so the methods for arrays are
+# reached by way of the host copy.
+is_plain_set <- function(x, incomparables, extra) {
+  is_operand(x) && is.null(dim(x)) && isFALSE(incomparables) &&
+    all(names(extra) %in% c("fromLast", "nmax")) && length(names(extra)) == length(extra)
+}
+
+repeats <- function(x, extra) {
+  from_last <- as_flag(c(extra[["fromLast"]], FALSE)[1L], "fromLast")
+  native(.Call(wrap__order_duplicated, x, from_last))
+}
+
+duplicated.gpuvec <- function(x, incomparables = FALSE, ...) {
+  if (!is_plain_set(x, incomparables, list(...))) {
+    return(duplicated(fall_back(x, "duplicated"), incomparables, ...))
+  }
+  repeats(x, list(...))
+}
+
+unique.gpuvec <- function(x, incomparables = FALSE, ...) {
+  if (!is_plain_set(x, incomparables, list(...))) {
+    return(unique(fall_back(x, "unique"), incomparables, ...))
+  }
+  take(x, true_positions(!repeats(x, list(...))))
+}
+
+anyDuplicated.gpuvec <- function(x, incomparables = FALSE, ...) {
+  if (!is_plain_set(x, incomparables, list(...))) {
+    return(anyDuplicated(fall_back(x, "anyDuplicated"), incomparables, ...))
+  }
+  found <- true_positions(repeats(x, list(...)))
+  if (length(found) == 0L) 0L else if (isTRUE(list(...)[["fromLast"]])) max(found) else min(found)
+}
+
+# Both as arrays of one type, on one device.
+comparable <- function(x, table) {
+  type <- common_type(list(x, table))
+  list(x = bare(x, type, table), table = bare(table, type, x))
+}
+
+match_values <- function(x, table, nomatch = NA_integer_, incomparables = NULL) {
+  if (!is_operand(x) || !is_operand(table) || !(is.null(incomparables) || isFALSE(incomparables))) {
+    return(call_on_host("match", x, table, nomatch, incomparables))
+  }
+  both <- comparable(x, table)
+  found <- native(.Call(wrap__order_match, both$x, both$table))
+  nomatch <- base_rules(as.integer(nomatch)[1L])
+  if (is.na(nomatch)) found else either(is.na(found), nomatch, found)
+}
+
+is_among <- function(x, table) {
+  match_values(x, table, 0L) > 0L
+}
+
+# This keeps base R's names for its arguments.
+# nolint start: object_name_linter.
+find_interval <- function(x, vec, rightmost.closed = FALSE, all.inside = FALSE, left.open = FALSE,
+                          checkSorted = TRUE, checkNA = TRUE) {
+  # nolint end
+  if (!is_operand(x) || !is_operand(vec)) {
+    return(call_on_host("findInterval", x, vec, rightmost.closed, all.inside, left.open))
+  }
+  both <- comparable(x, vec)
+  x <- both$x
+  vec <- both$table
+  count <- length(vec)
+  if (as_flag(checkSorted, "checkSorted") && !is_sorted(vec)) {
+    stop_argument("'vec' must be sorted non-decreasingly and not contain NAs")
+  }
+  left_open <- as_flag(left.open, "left.open")
+  found <- count_below(vec, x, !left_open)
+  closed <- as_flag(rightmost.closed, "rightmost.closed")
+  if (as_flag(all.inside, "all.inside") && count > 0L) {
+    found <- either(found == 0L, 1L, either(found == count, count - 1L, found))
+  } else if (closed && count > 0L) {
+    found <- close_end(found, x, vec, left_open)
+  }
+  either(is.na(x), NA, found)
+}
+
+# Moves the values at the open end of `vec` into the interval beside it.
+close_end <- function(found, x, vec, left_open) {
+  end <- view(vec, if (left_open) 0 else length(vec) - 1, 1, 1)
+  either(x == end, if (left_open) 1L else length(vec) - 1L, found)
+}
+
+is_sorted <- function(x) {
+  pairs <- max(length(x) - 1, 0)
+  !anyNA(x) && all(view(x, 0, pairs, 1) <= view(x, min(pairs, 1), pairs, 1))
+}

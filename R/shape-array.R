@@ -1,0 +1,192 @@
+# Functions that rearrange the elements of an array, or spread a vector over one.
+
+aperm.gpuvec <- function(a, perm = NULL, resize = TRUE, ...) {
+  if (!is_operand(a)) {
+    return(call_on_host("aperm", a, perm, resize, ...))
+  }
+  dim <- dim(a)
+  if (is.null(dim)) {
+    stop_argument("invalid first argument, must be an array")
+  }
+  perm <- if (length(perm) == 0L) rev(seq_along(dim)) else margin_numbers(a, perm)
+  if (length(perm) != length(dim) || anyDuplicated(perm)) {
+    stop_argument("'perm' must name each dimension once")
+  }
+  values <- if (identical(perm, 2:1)) bare(t(a)) else view(a, 0, dim[perm], strides(dim)[perm])
+  if (as_flag(resize, "resize")) {
+    dress(values, list(dim = dim[perm], dimnames = dimnames(a)[perm]))
+  } else {
+    dress(values, list(dim = unname(dim)))
+  }
+}
+
+strides <- function(dim) {
+  cumprod(c(1, dim))[seq_along(dim)]
+}
+
+# Dimensions of `x`, given by number or by name.
+margin_numbers <- function(x, margin) {
+  numbers <- if (is.character(margin)) {
+    match(margin, names(dimnames(x)))
+  } else if (holds_numbers(margin)) {
+    as.integer(margin)
+  }
+  if (is.null(numbers) || !all(numbers %in% seq_along(dim(x)))) {
+    stop_argument("the array does not have all the dimensions that are asked for.")
+  }
+  numbers
+}
+
+diagonal <- function(x = 1, nrow, ncol, names = TRUE) {
+  if (!is_operand(x)) {
+    return(diag(fall_back(x, "diag"), nrow, ncol, names))
+  }
+  names <- as_flag(names, "names")
+  if (is.matrix(x)) {
+    if (!missing(nrow) || !missing(ncol)) {
+      stop_argument("'nrow' or 'ncol' cannot be specified when 'x' is a matrix")
+    }
+    return(diagonal_of(x, names))
+  }
+  if (length(dim(x)) > 2L) {
+    stop_argument("'x' is an array, but not one-dimensional.")
+  }
+  if (length(x) == 1L && nargs() == 1L) {
+    return(diagonal_matrix(bare(1, like = x), rep(as_count(x, "nrow"), 2L)))
+  }
+  rows <- if (missing(nrow)) length(x) else as_count(nrow, "nrow")
+  cols <- if (missing(ncol)) rows else as_count(ncol, "ncol")
+  diagonal_matrix(x, c(rows, cols))
+}
+
+diagonal_run <- function(dim) {
+  index_run(1, min(dim), dim[1L] + 1)$form
+}
+
+diagonal_of <- function(x, with_names) {
+  names <- lapply(dimnames(x), `[`, seq_len(min(dim(x))))
+  agree <- with_names && length(names) == 2L && identical(names[[1L]], names[[2L]])
+  values <- extracted(x, length(x), list(diagonal_run(dim(x))))
+  dress(values, list(names = if (agree && length(values) > 0L) names[[1L]]))
+}
+
+diagonal_matrix <- function(x, dim) {
+  dim <- check_extent(dim)
+  if (length(x) == 0L && min(dim) > 0L) {
+    stop_argument("'x' must have positive length")
+  }
+  zeros <- filled(0, type_of(x), check_length(prod(dim)), x)
+  values <- replaced(zeros, length(zeros), list(diagonal_run(dim)), x, type_of(x))
+  dress(values, list(dim = dim))
+}
+
+replace_diagonal <- function(x, value) {
+  if (length(dim(x)) != 2L) {
+    stop_argument("only matrix diagonals can be replaced")
+  }
+  if (!is_operand(x) || !is_operand(value)) {
+    return(call_on_host("diag<-", x, value))
+  }
+  if (length(value) != 1L && length(value) != min(dim(x))) {
+    stop_argument("replacement diagonal has wrong length")
+  }
+  type <- if (min(dim(x)) == 0L) type_of(x) else common_type(list(x, value))
+  dress(replaced(x, length(x), list(diagonal_run(dim(x))), value, type), own_attributes(x))
+}
+
+# These keep base R's names for their arguments.
+# nolint start: object_name_linter.
+
+outer_product <- function(X, Y, FUN = "*", ...) {
+  multiplies <- identical(FUN, "*")
+  FUN <- match.fun(FUN)
+  if (!is_operand(X) || !is_operand(Y)) {
+    return(call_on_host("outer", X, Y, if (multiplies) "*" else FUN, ...))
+  }
+  if (multiplies && ...length() > 0L) {
+    stop_argument("using ... with FUN = \"*\" is an error")
+  }
+  sizes <- c(length(X), length(Y))
+  check_length(prod(sizes))
+  # R multiplies by a matrix product, which is never in integers.
+  type <- if (multiplies) max_real_type(X, Y)
+  spread <- function(x, other, steps) view(bare(x, c(type, type_of(x))[1L], other), 0, sizes, steps)
+  values <- FUN(spread(X, Y, c(1, 0)), spread(Y, X, c(0, 1)), ...)
+  if (length(values) != prod(sizes)) {
+    stop_argument(sprintf(
+      "dims [product %.0f] do not match the length of object [%.0f]", prod(sizes), length(values)
+    ))
+  }
+  dim(values) <- check_extent(c(extents(X), extents(Y)))
+  if (!is.null(margin_names(X)) || !is.null(margin_names(Y))) {
+    dimnames(values) <- c(margin_names(X, TRUE), margin_names(Y, TRUE))
+  }
+  values
+}
+
+sweep_out <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
+  FUN <- match.fun(FUN)
+  if (!is_operand(x) || !is_operand(STATS) || is.null(dim(x))) {
+    return(call_on_host("sweep", x, MARGIN, STATS, FUN, check.margin, ...))
+  }
+  margin <- margin_numbers(x, MARGIN)
+  if (anyDuplicated(margin)) {
+    stop_argument("'MARGIN' must not name a dimension twice")
+  }
+  # For its warnings. It spreads the statistics only if its function asks for them.
+  base_rules(base::sweep(x, margin, STATS, function(x, spread) NULL, check.margin))
+  dim <- dim(x)
+  order <- c(margin, seq_along(dim)[-margin])
+  steps <- double(length(dim))
+  steps[order] <- strides(dim[order])
+  size <- prod(dim[margin])
+  if (length(STATS) > 0L && size %% length(STATS) == 0) steps[-margin] <- 0 else size <- length(x)
+  spread <- view(recycled(bare(STATS, swept_type(x, STATS), x), size), 0, dim, steps)
+  FUN(x, dress(spread, list(dim = dim)), ...)
+}
+
+# nolint end
+
+max_real_type <- function(x, y) {
+  if (common_type(list(x, y)) == "float") "float" else "double"
+}
+
+# A plain scalar leaves a float a float.
+swept_type <- function(x, statistics) {
+  if (common_type(list(x, statistics)) == "float") "float" else type_of(statistics)
+}
+
+# With `pad`, a list even if there are no names.
+margin_names <- function(x, pad = FALSE) {
+  names <- if (is.array(x)) dimnames(x) else if (!is.null(names(x))) list(names(x))
+  if (is.null(names) && pad) vector("list", length(extents(x))) else names
+}
+
+diff.gpuvec <- function(x, lag = 1L, differences = 1L, ...) {
+  if (!is_operand(x) || !is.null(own_attributes(x)[["class"]])) {
+    return(call_on_host("diff", x, lag, differences, ...))
+  }
+  lag <- as.vector(lag)
+  differences <- as.vector(differences)
+  if (!is_one_index(lag) || !is_one_index(differences)) {
+    stop_argument("'lag' and 'differences' must be integers >= 1")
+  }
+  rows <- function(x) if (is.matrix(x)) nrow(x) else length(x)
+  if (lag * differences >= rows(x)) {
+    return(extract_vector(x, 0L))
+  }
+  for (turn in seq_len(differences)) {
+    count <- rows(x) - trunc(lag)
+    x <- take_rows(x, trunc(lag) + 1, count) - take_rows(x, 1, count)
+  }
+  x
+}
+
+take_rows <- function(x, first, count) {
+  last <- first + count - 1
+  if (is.matrix(x)) {
+    extract_block(x, list(first:last, every_index), FALSE)
+  } else {
+    extract_vector(x, first:last)
+  }
+}

@@ -1,0 +1,87 @@
+# rep() and its kin, and rev().
+
+rep.gpuvec <- function(x, times = 1, length.out = NA, each = 1, ...) {
+  if (!all(vapply(list(x, times, length.out, each), is_operand, NA))) {
+    return(call_on_host("rep", x, times = times, length.out = length.out, each = each))
+  }
+  each <- first_count(each, "each", 1)
+  size <- first_count(length.out, "length.out", NULL)
+  values <- repeated(x, times, size, each)
+  if (length(x) == 0L) {
+    return(if (length(values) == 0L) dress(values, own_attributes(x)) else pad_names(values, x))
+  }
+  names <- if (!is.null(names(x))) {
+    rep(names(x), as_host(times), length.out = if (is.null(size)) NA else size, each = each)
+  }
+  dress(values, list(names = names))
+}
+
+pad_names <- function(values, x) {
+  dress(values, list(names = if (!is.null(names(x))) character(length(values))))
+}
+
+first_count <- function(value, name, default) {
+  if (length(value) != 1L) {
+    warn_shape("first element used of '", name, "' argument")
+  }
+  value <- as.double(value)[1L]
+  if (is.finite(value)) as_count(value, name) else default
+}
+
+repeated <- function(x, times, size, each) {
+  period <- check_length(length(x) * each)
+  if (is.null(size) && length(times) != 1L && length(x) > 0L) {
+    return(take(view(x, 0, c(each, length(x)), c(0, 1)), run_owners(times, period, x)))
+  }
+  if (is.null(size)) {
+    size <- if (length(x) == 0L) 0 else check_length(period * as_count(times, "times"))
+  }
+  if (size == 0 || length(x) == 0L) recycled(x, size) else cycled(x, each, size)
+}
+
+cycled <- function(x, each, size) {
+  period <- length(x) * each
+  if (each == 0) {
+    stop_argument("invalid 'each' argument")
+  }
+  if (size %% period == 0) {
+    view(x, 0, c(each, length(x), size / period), c(0, 1, 0))
+  } else {
+    recycled(view(x, 0, c(each, length(x)), c(0, 1)), size)
+  }
+}
+
+# rep(seq_len(count), times).
+run_owners <- function(times, count, like) {
+  times <- trunc(bare(times, "double", like))
+  if (length(times) != count || !all(is_true(times >= 0 & times <= 2^52))) {
+    stop_argument("invalid 'times' argument")
+  }
+  count_below(cumsum(times), grid(0, check_length(sum(times)), 1, like), TRUE) + 1L
+}
+
+rep.int.gpuvec <- function(x, times) {
+  if (!is_operand(x) || !is_operand(times)) {
+    return(call_on_host("rep.int", x, times))
+  }
+  repeated(x, times, NULL, 1)
+}
+
+rep_len.gpuvec <- function(x, length.out) { # nolint: object_name_linter.
+  if (!is_operand(x)) {
+    return(call_on_host("rep_len", x, length.out))
+  }
+  recycled(x, as_count(length.out, "length.out"))
+}
+
+rev.gpuvec <- function(x) {
+  if (!is_operand(x)) {
+    return(call_on_host("rev", x))
+  }
+  if (length(x) == 0L) dress(bare(x), own_attributes(x)) else extract_vector(x, rev_indices(x))
+}
+
+rev_indices <- function(x) {
+  last <- length(x)
+  last:1L
+}

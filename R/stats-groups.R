@@ -1,0 +1,114 @@
+# Statistics by group, and counts.
+
+fold_groups <- function(x, codes, count, name, na.rm, cols = 1) {
+  native(.Call(wrap__fold_groups, x, codes, as.double(c(count, cols)), name, na.rm))
+}
+
+tally <- function(codes, bins) {
+  native(.Call(wrap__fold_tabulate, codes, as.double(bins)))
+}
+
+tabulate_bins <- function(bin, nbins = max(1L, bin, na.rm = TRUE)) {
+  if (!is.numeric(bin)) {
+    stop_argument("'bin' must be numeric or a factor")
+  }
+  bin <- bare(bin, "integer")
+  bins <- if (missing(nbins)) max(1, extremes(bin), na.rm = TRUE) else as_count(nbins, "nbins")
+  if (bins > .Machine$integer.max) {
+    stop_argument("attempt to make a table with >= 2^31 elements")
+  }
+  bare(tally(bin, bins), count_type(length(bin)))
+}
+
+rowsum.gpuvec <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
+  if (!is_operand(x) || length(dim(x)) > 2L || length(dim(group)) > 1L) {
+    return(call_on_host("rowsum", x, group, reorder, na.rm, ...))
+  }
+  if (!is.numeric(x)) {
+    stop_argument("'x' must be numeric")
+  }
+  if (length(group) != NROW(x)) {
+    stop_argument("incorrect length for 'group'")
+  }
+  groups <- distinct_groups(group, as_flag(reorder, "reorder"), x)
+  if (anyNA(groups$values)) {
+    warn_shape("missing values for 'group'")
+  }
+  count <- length(groups$values)
+  sums <- fold_groups(x, groups$codes, count, "sum", as_flag(na.rm, "na.rm"), NCOL(x))
+  dimnames <- list(as.character(groups$values), if (is.matrix(x)) colnames(x))
+  dress(bare(sums, type_of(x)), list(dim = c(count, NCOL(x)), dimnames = dimnames))
+}
+
+# The distinct values of `group`, on the host, and the number of each element's among them.
+distinct_groups <- function(group, sorted, like) {
+  if (is.factor(group)) {
+    groups <- distinct_groups(as.integer(group), sorted, like)
+    return(list(values = levels(group)[groups$values], codes = groups$codes))
+  }
+  if (is_operand(group)) {
+    group <- bare(group, like = like)
+  }
+  values <- unique(group)
+  if (sorted) {
+    values <- sort(values, na.last = TRUE)
+  }
+  list(values = as_host(values), codes = match(group, values))
+}
+
+# This keeps base R's names for its arguments.
+# nolint start: object_name_linter.
+apply_by_group <- function(X, INDEX, FUN = NULL, ..., default = NA, simplify = TRUE) {
+  fun <- if (!is.null(FUN)) match.fun(FUN)
+  usual <- all(
+    is_operand(X), length(X) > 0L, isTRUE(simplify), !inherits(INDEX, "formula"),
+    is_operand(default), length(default) == 1L
+  )
+  statistic <- if (usual) recognise_statistic(fun, list(...))
+  values <- if (!is.null(statistic)) {
+    statistic_by_cell(X, if (is.list(INDEX)) INDEX else list(INDEX), statistic, as_host(default))
+  }
+  if (!is.null(values)) {
+    return(values)
+  }
+  INDEX <- if (is.list(INDEX)) lapply(INDEX, fall_back, "tapply") else fall_back(INDEX, "tapply")
+  tapply(fall_back(X, "tapply"), INDEX, fun, ..., default = default, simplify = simplify)
+}
+# nolint end
+
+statistic_by_cell <- function(x, factors, statistic, default) {
+  if (length(factors) == 0L) {
+    stop_argument("'INDEX' is of length zero")
+  }
+  if (any(lengths(factors) != length(x))) {
+    stop_argument("arguments must have same length")
+  }
+  factors <- lapply(factors, factor_parts, x)
+  levels <- lapply(factors, `[[`, "levels")
+  dim <- unname(lengths(levels))
+  if (any(dim == 0L) || prod(dim) > .Machine$integer.max) {
+    return(NULL)
+  }
+  offsets <- Map(
+    function(part, stride) (part$codes - 1L) * as.integer(stride), factors, strides(dim)
+  )
+  cells <- gpu_eval(Reduce(`+`, offsets) + 1L)
+  used <- tally(cells, prod(dim)) > 0
+  fold <- function(x, name, na.rm) fold_groups(x, cells, prod(dim), name, na.rm)
+  values <- if (any(used)) line_statistic(x, statistic, fold, used)
+  if (!is.null(values)) {
+    dress(either(used, values, default), list(dim = dim, dimnames = levels))
+  }
+}
+
+# The levels and codes of as.factor(values). No levels stand for a case that needs the host.
+factor_parts <- function(values, like) {
+  if (!is_gpu(values)) {
+    values <- as.factor(values)
+    return(list(levels = levels(values), codes = bare(as.integer(values), like = like)))
+  }
+  distinct <- sort(unique(bare(values)))
+  levels <- as.character(as_host(distinct))
+  plain <- !anyDuplicated(levels) && !(is.double(values) && any(is.nan(values)))
+  list(levels = if (plain) levels else character(), codes = match(bare(values), distinct))
+}

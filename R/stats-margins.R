@@ -1,0 +1,159 @@
+# Statistics along the margins of an array.
+
+margin_statistic <- function(name, statistic, by_row) {
+  function(x, na.rm = FALSE, dims = 1, ...) {
+    if (!is_operand(x)) {
+      return(call_on_host(name, x, na.rm, dims, ...))
+    }
+    dim <- dim(x)
+    if (length(dim) < 2L) {
+      stop_argument("'x' must be an array of at least two dimensions")
+    }
+    if (...length() > 0L || !as_count(dims, "dims") %in% seq_len(length(dim) - 1L)) {
+      stop_argument(if (...length() > 0L) "unused argument" else "invalid 'dims'")
+    }
+    kept <- if (by_row) seq_len(dims) else seq_along(dim)[-seq_len(dims)]
+    values <- over_margin(x, kept, statistic, as_flag(na.rm, "na.rm"))
+    dress(bare(values, real_type(x)), margin_attributes(x, kept))
+  }
+}
+
+# Doubles: the statistic for each combination of the dimensions `kept`.
+over_margin <- function(x, kept, name, na.rm) {
+  dim <- dim(x)
+  folded <- seq_along(dim)[-kept]
+  if (is.unsorted(kept) || any(diff(folded) > 1L)) {
+    x <- view(x, 0, dim[c(kept, folded)], strides(dim)[c(kept, folded)])
+    return(fold_along(x, c(prod(dim[kept]), prod(dim[folded]), 1), name, na.rm))
+  }
+  before <- kept < c(folded, Inf)[1L]
+  extents <- c(prod(dim[kept[before]]), prod(dim[folded]), prod(dim[kept[!before]]))
+  fold_along(x, extents, name, na.rm)
+}
+
+margin_attributes <- function(x, kept) {
+  if (length(kept) == 1L) {
+    list(names = dimnames(x)[[kept]])
+  } else {
+    list(dim = dim(x)[kept], dimnames = dimnames(x)[kept])
+  }
+}
+
+statistics <- c("sum", "mean", "min", "max", "var", "sd", "which.min", "which.max")
+
+# What `fun`, called with `arguments` after the data, computes; NULL unless the device can.
+recognise_statistic <- function(fun, arguments) {
+  original <- function(fun) if (methods::is(fun, "standardGeneric")) fun@default@.Data else fun
+  is_it <- function(name) identical(original(fun), get(name, asNamespace("stats")))
+  name <- Find(is_it, statistics)
+  if (is.null(name)) {
+    return(NULL)
+  }
+  locates <- startsWith(name, "which")
+  if (length(arguments) == 0L) {
+    list(name = name, na.rm = locates)
+  } else if (!locates && identical(names(arguments), "na.rm") && is_flag(arguments[[1L]])) {
+    list(name = name, na.rm = arguments[[1L]])
+  }
+}
+
+is_flag <- function(value) {
+  isTRUE(value) || isFALSE(value)
+}
+
+# `fold`(values, name, na.rm) gives doubles for each line of values like `x`. This gives them the
+# type and the warnings that R's function would, or NULL if its results would not form an array.
+# `used` marks the lines that it is called on.
+line_statistic <- function(x, statistic, fold, used = TRUE) {
+  name <- statistic$name
+  values <- fold(x, if (name == "sd") "var" else name, statistic$na.rm)
+  switch(name,
+    mean = ,
+    var = bare(values, real_type(x)),
+    sd = bare(sqrt(values), real_type(x)),
+    sum = bare(values, if (is.double(x)) real_type(x) else count_type(greatest_size(values))),
+    min = ,
+    max = line_extremes(x, values, statistic, fold, used),
+    if (!any(is.na(values) & used)) bare(values, "integer")
+  )
+}
+
+greatest_size <- function(values) {
+  max(0, extremes(abs(values)), na.rm = TRUE)
+}
+
+line_extremes <- function(x, values, statistic, fold, used) {
+  if (statistic$na.rm && any(fold(!is.na(x), "sum", FALSE) == 0 & used)) {
+    bound <- if (statistic$name == "min") "Inf" else "-Inf"
+    warn_shape("no non-missing arguments to ", statistic$name, "; returning ", bound)
+    return(bare(values, real_type(x)))
+  }
+  bare(values, if (is.logical(x)) "integer" else type_of(x))
+}
+
+apply_statistic <- function(X, MARGIN, FUN, ..., simplify = TRUE) { # nolint: object_name_linter.
+  fun <- match.fun(FUN)
+  statistic <- if (is_operand(X) && isTRUE(simplify)) recognise_statistic(fun, list(...))
+  kept <- if (!is.null(statistic)) plain_margin(X, MARGIN, statistic$name)
+  values <- if (!is.null(kept)) {
+    line_statistic(X, statistic, function(x, name, na.rm) {
+      over_margin(dress(bare(x), list(dim = dim(X))), kept, name, na.rm)
+    })
+  }
+  if (is.null(values)) {
+    return(apply(fall_back(X, "apply"), as_host(MARGIN), fun, ..., simplify = simplify))
+  }
+  attributes <- margin_attributes(X, kept)
+  if (length(kept) > 1L && all(lengths(attributes$dimnames) == 0L) && is.null(names(dimnames(X)))) {
+    attributes$dimnames <- NULL
+  }
+  dress(values, attributes)
+}
+
+# The dimensions that `margin` keeps, or NULL for a case that is left to base R.
+plain_margin <- function(x, margin, name) {
+  if (is.null(dim(x))) {
+    stop_argument("dim(X) must have a positive length")
+  }
+  if (is.numeric(margin) && isTRUE(all(margin < 0))) {
+    # R shapes its result by the number of margins that are named, not by that of those left.
+    if (!is.matrix(x) || !isTRUE(as_host(margin) %in% -2:-1)) {
+      return(NULL)
+    }
+    margin <- 3L + margin
+  }
+  kept <- margin_numbers(x, margin)
+  gives_matrix <- name == "var" && length(dim(x)) - length(kept) == 2L
+  if (all(length(x) > 0L, length(kept) > 0L, !anyDuplicated(kept), !gives_matrix)) kept
+}
+
+scale.gpuvec <- function(x, center = TRUE, scale = TRUE) {
+  if (!is_operand(x) || !is_operand(center) || !is_operand(scale)) {
+    return(call_on_host("scale", x, center, scale))
+  }
+  x <- as.matrix(x)
+  center <- column_values(center, x, "center", colMeans(x, na.rm = TRUE))
+  if (!is.null(center)) x <- sweep(x, 2L, center, check.margin = FALSE)
+  scale <- column_values(scale, x, "scale", root_mean_squares(x))
+  if (!is.null(scale)) x <- sweep(x, 2L, scale, "/", check.margin = FALSE)
+  used <- list(`scaled:center` = as_host(center), `scaled:scale` = as_host(scale))
+  dress(bare(x), c(own_attributes(x), used[!vapply(used, is.null, NA)]))
+}
+
+column_values <- function(value, x, name, default) {
+  if (is.logical(value)) {
+    return(if (as_flag(value, name)) default)
+  }
+  if (length(value) != ncol(x)) {
+    stop_argument("length of '", name, "' must equal the number of columns of 'x'")
+  }
+  value
+}
+
+root_mean_squares <- function(x) {
+  squares <- bare(x, "double")^2
+  shape <- c(1, dim(x))
+  degrees <- operate("pmax", fold_along(!is.na(squares), shape, "sum") - 1, 1, FALSE)
+  values <- sqrt(fold_along(squares, shape, "sum", TRUE) / degrees)
+  dress(bare(values, real_type(x)), list(names = colnames(x)))
+}

@@ -1,0 +1,115 @@
+# Random numbers. Each call takes a key from R's generator, so set.seed() governs it, and each
+# element is then a function of that key and its position.
+
+draw <- function(name, size, parameters, like = Find(is_gpu, parameters)) {
+  if (!all(vapply(parameters, is_operand, NA))) {
+    stop_argument("the parameters must be numeric.")
+  }
+  if (size > 0 && any(lengths(parameters) == 0L)) {
+    warn_shape("NAs produced")
+    return(filled(NA, "double", size, like))
+  }
+  key <- as.list(floor(stats::runif(2L) * 2^32))
+  positions <- grid(0, size, 1, like)
+  do.call(operate, c(name, list(positions), key, lapply(parameters, stretched, size, positions)))
+}
+
+draw_count <- function(n) {
+  if (length(n) == 1L || is.null(n)) as_count(n, "n") else length(n)
+}
+
+gpu_runif <- function(n, min = 0, max = 1) {
+  draw("runif", draw_count(n), list(min, max))
+}
+
+gpu_rnorm <- function(n, mean = 0, sd = 1) {
+  draw("rnorm", draw_count(n), list(mean, sd))
+}
+
+gpu_rexp <- function(n, rate = 1) {
+  draw("rexp", draw_count(n), list(rate))
+}
+
+gpu_rgamma <- function(n, shape, rate = 1, scale = 1 / rate) {
+  if (!missing(rate) && !missing(scale)) check_rate_and_scale(rate, scale)
+  draw("rgamma", draw_count(n), list(shape, base_rules(scale)))
+}
+
+gpu_rbinom <- function(n, size, prob) {
+  as_counts(draw("rbinom", draw_count(n), list(size, prob)), size)
+}
+
+gpu_rpois <- function(n, lambda) {
+  as_counts(draw("rpois", draw_count(n), list(lambda)), lambda)
+}
+
+# Integers, as in R, unless a count is too large. None is while the parameter is below half that.
+as_counts <- function(counts, parameter) {
+  bound <- if (is_gpu(parameter)) extremes(parameter) else parameter
+  small <- !any(bound > .Machine$integer.max / 2, na.rm = TRUE)
+  bare(counts, if (small) "integer" else count_type(greatest_size(counts)))
+}
+
+gpu_sample <- function(x, size, replace = FALSE, prob = NULL) {
+  if (!is_operand(x)) {
+    stop_argument("`x` must be numeric or logical, not ", describe_class(x), ".")
+  }
+  is_count <- length(x) == 1L && is_one_index(as.vector(x)) && is.finite(x[[1L]])
+  population <- if (is_count) as_count(x, "x") else length(x)
+  size <- if (missing(size)) population else as_count(size, "size")
+  replace <- as_flag(replace, "replace")
+  if (size > population && (!replace || population == 0)) {
+    stop_argument("cannot take a sample larger than the population when 'replace = FALSE'")
+  }
+  like <- Find(is_gpu, list(x, prob))
+  chosen <- bare(sample_positions(population, size, replace, prob, like), count_type(population))
+  if (is_count) chosen else extract_vector(dress(bare(x, like = like), shape_attributes(x)), chosen)
+}
+
+sample_positions <- function(population, size, replace, prob, like) {
+  if (!is.null(prob)) {
+    weighted_sample(sample_weights(prob, population, if (replace) 1 else size, like), size, replace)
+  } else if (replace) {
+    draw("sample.int", size, list(population), like)
+  } else {
+    distinct_sample(population, size, like)
+  }
+}
+
+distinct_sample <- function(population, size, like) {
+  if (size > population / 4) {
+    return(recycled(ordering(draw("runif", population, list(0, 1), like)), size))
+  }
+  # The first distinct values of draws with replacement are a sample without it.
+  chosen <- filled(0, count_type(population), 0, like)
+  while (length(chosen) < size) {
+    more <- draw("sample.int", ceiling(1.25 * (size - length(chosen))) + 16, list(population), like)
+    chosen <- unique(stacked(list(chosen, more), type = type_of(chosen)))
+  }
+  recycled(chosen, size)
+}
+
+sample_weights <- function(prob, population, needed, like) {
+  if (!is_operand(prob) || length(prob) != population) {
+    stop_argument("incorrect number of probabilities")
+  }
+  weights <- bare(prob, "double", like)
+  found <- extremes(weights)
+  if (!all(is.finite(found)) || any(found < 0)) {
+    stop_argument("probabilities must be finite and not negative")
+  }
+  if (sum(weights > 0) < max(needed, 1)) {
+    stop_argument("too few positive probabilities")
+  }
+  weights / max(found)
+}
+
+weighted_sample <- function(weights, size, replace) {
+  if (!replace) {
+    # Efraimidis and Spirakis (2006): the order in which exponential clocks ring.
+    clocks <- log(draw("rexp", length(weights), list(1), weights)) - log(weights)
+    return(recycled(ordering(clocks), size))
+  }
+  sums <- cumsum(weights)
+  count_below(sums, draw("runif", size, list(0, sums[[length(sums)]]), weights), FALSE) + 1L
+}

@@ -1,0 +1,49 @@
+# Functions with many operands, or with `...` for them, which S4 would dispatch on slowly or not at
+# all. Each is masked by one with the same arguments that passes plain objects on to the original.
+# That is given every argument, so it must not ask which are missing, and its defaults must be
+# constants.
+
+# `method` is a call, to which every argument is added.
+mask <- function(name, operands, method) {
+  package <- if (exists(name, baseenv())) "base" else "stats"
+  arguments <- formals(getExportedValue(package, name))
+  passed <- lapply(names(arguments), as.name)
+  names(passed) <- sub("...", "", names(arguments), fixed = TRUE)
+  tests <- lapply(passed[operands], function(operand) {
+    if (operand == "...") {
+      return(quote(any_gpu(...)))
+    }
+    # is.object() spares a plain vector the call of a closure.
+    bquote(is.object(.(operand)) && inherits(.(operand), "gpuvec"))
+  })
+  test <- Reduce(function(before, test) call("||", before, test), tests)
+  original <- call("::", as.name(package), as.name(name))
+  body <- call("if", test, as.call(c(as.list(method), passed)), as.call(c(original, passed)))
+  as.function(c(arguments, body), topenv())
+}
+
+any_gpu <- function(...) {
+  for (operand in list(...)) {
+    if (is.object(operand) && inherits(operand, "gpuvec")) {
+      return(TRUE)
+    }
+  }
+  FALSE
+}
+
+masks <- c(
+  list(
+    pmin = mask("pmin", 1L, quote(parallel_extreme("pmin")())),
+    pmax = mask("pmax", 1L, quote(parallel_extreme("pmax")())),
+    order = mask("order", 1L, quote(ordering())),
+    match = mask("match", 1:2, quote(match_values())),
+    `%in%` = mask("%in%", 1:2, quote(is_among())),
+    `%o%` = mask("%o%", 1:2, quote(outer_product())),
+    findInterval = mask("findInterval", 1:2, quote(find_interval()))
+  ),
+  Map(function(name, count) {
+    mask(name, seq_len(count), call("distribution", name = name, count = count))
+  }, names(distribution_operands), distribution_operands)
+)
+
+invisible(list2env(masks, environment()))

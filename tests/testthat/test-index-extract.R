@@ -1,0 +1,107 @@
+test_that("one element is a plain value, and costs only itself", {
+  values <- array(as.double(1:24000), c(20, 30, 40), list(letters[1:20], NULL, NULL))
+  subscripts <- alist(
+    x[7], x[[24000]], x[2, 3, 4], x[["b", 3, 4]], x[2, 3, 4, drop = FALSE], x[cbind(1, 2, 3)]
+  )
+  for (x in list(g(values), g(values - 1) + 1)) {
+    for (index in subscripts) {
+      expect_identical(cost_of(result <- eval(index))$bytes_to_host, 8)
+      expect_identical(result, eval(index, list(x = values)))
+    }
+  }
+  expect_identical(g(c(a = 1L, b = 2L))["b"], c(b = 2L))
+  expect_identical(g(integer())[1], NA_integer_)
+  expect_error(g(1:3)[[4]], "subscript out of bounds")
+})
+
+test_that("a vector is indexed as in R, with subscripts on either side", {
+  x <- c(awkward[c(1, 7, 12, 18, 19)], unname(layouts[c("tagged", "labelled", "line", "cube")]))
+  for (device in list("x", c("x", "i"))) {
+    expect_like_base(alist(x[i], x[i, drop = FALSE]), x = x, i = vector_subscripts, device = device)
+    expect_like_base(quote(x[i]), x = list(labelled_matrix), i = matrix_subscripts, device = device)
+  }
+  expect_like_base(
+    quote(x[[i]]), x = x, i = list(1, 3, 9, 0, -1, NA, "b", "none", 1:2, TRUE), device = c("x", "i")
+  )
+})
+
+test_that("matrices and arrays are indexed as in R", {
+  calls <- alist(x[i, j], x[j, i, drop = FALSE], x[i, ], x[, i], x[i, j, 1])
+  for (device in list("x", c("x", "i", "j"))) {
+    expect_like_base(
+      calls, x = list(labelled_matrix, unname(labelled_matrix)), i = margin_subscripts,
+      j = list(2, c(3, 1), integer()), device = device
+    )
+  }
+  cube <- array(1:24, c(3, 4, 2), list(c("a", "b", "c"), NULL, k = c("y", "z")))
+  calls <- alist(x[i, , ], x[2, i, ], x[i, c(4, 1, 1), 2:1], x[i, 1, "z"], x[, , ])
+  expect_like_base(calls, x = list(cube, cube > 9L), i = margin_subscripts)
+})
+
+test_that("subscripts of a long vector are resolved on the device", {
+  withr::local_seed(1L)
+  size <- small_extent + 3841
+  i <- list(
+    -1, -size, -(2:9), -sample(size, 900, TRUE), c(-5.5, 0, -1e9), -(5:1), -((size - 2):(size + 9)),
+    runif(size) < 0.3, c(TRUE, NA, FALSE), seq(3, size, 7), size:1, sample(size + 9)
+  )
+  calls <- alist(x[i], `[<-`(x, i, value = 0.5))
+  expect_like_base(calls, x = list(random_values(size, "integer")), i = i)
+})
+
+test_that("slices fuse into what reads them, and move nothing", {
+  local_limit("9MB")
+  withr::local_options(gpuvec.spill = FALSE)
+  host <- matrix(as.double(1:1e6) %% 977, 1000)
+  u <- g(host)
+  inner <- 2:999
+  stencil <- quote(
+    sum(u[inner - 1, inner] + u[-(1:2), inner] - 2 * u[inner, inner] + rev(u)[1:998]^0)
+  )
+  expect_identical(eval(stencil), eval(stencil, list(u = host)))
+  calls <- alist(
+    sum(u[inner - 1, inner] * u[-(1:2), inner]), sum(diff(c(u * 2))), max(rev(u)[9:5e5])
+  )
+  for (call in calls) {
+    cost <- cost_of(result <- eval(call))
+    expect_identical(
+      c(result, cost$launches, cost$bytes_to_device), c(eval(call, list(u = host)), 1, 0)
+    )
+  }
+})
+
+test_that("an index is left as it was, and errors have both R's class and ours", {
+  i <- g(c(2, 4))
+  x <- g(labelled_matrix)
+  x[, i] <- x[, i] * 0L
+  expect_same(i, c(2, 4))
+  for (call in alist(x[4, ], x[[13]], x[, i + 1])) {
+    error <- expect_error(eval(call), "subscript out of bounds", class = "gpuvec_error_argument")
+    expect_s3_class(error, "subscriptOutOfBoundsError")
+  }
+})
+
+test_that("head() and tail() are base R's and fetch only what they return", {
+  inputs <- list(
+    runif(1e5), setNames(1:26, letters), matrix(1:30000, 1e4, dimnames = list(NULL, 1:3)),
+    array(1:6000, c(10, 20, 30)), logical()
+  )
+  for (values in inputs) {
+    for (x in list(g(values), g(values) * 1L)) {
+      expected <- as_host(x)
+      for (call in alist(head(x), tail(x), head(x, -3), tail(x, 1), tail(x, n = 0))) {
+        cost <- cost_of(result <- eval(call))
+        expect_identical(result, eval(call, list(x = expected)))
+        expect_identical(cost$bytes_to_host, length(result) * if (is.double(result)) 8 else 4)
+      }
+    }
+  }
+  expect_identical(head(g(volcano), c(2, 3)), head(volcano, c(2, 3)))
+})
+
+test_that("a subscript may be missing in the caller", {
+  rows_of <- function(x, rows) x[rows, ]
+  expect_same(rows_of(g(diag(2))), diag(2))
+  expect_same(rows_of(g(diag(2)), 2), c(0, 1))
+  expect_same((function(x, i) x[i])(g(layouts$tagged)), layouts$tagged)
+})

@@ -1,0 +1,56 @@
+test_that("ifelse() is R's, down to the type", {
+  tests <- list(
+    logical(), NA, TRUE, c(TRUE, NA, FALSE), c(a = 0, b = 2.5, c = NaN), c(TRUE, TRUE),
+    matrix(c(FALSE, NA), 2, 2), c(rep(TRUE, 300), FALSE)
+  )
+  branches <- list(1L, c(0.5, NaN), NA, numeric(), c(u = 1, v = 2, w = 3, x = 4, y = 5))
+  for (device in list("x", c("x", "yes", "no"))) {
+    expect_like_base(
+      quote(ifelse(x, yes, no)), x = tests, yes = branches, no = branches, device = device
+    )
+  }
+  expect_like_base(
+    alist(ifelse(test, x, 0L), ifelse(test, 0L, x)), x = branches,
+    test = list(c(a = TRUE, b = NA, c = FALSE), tests[[8L]], diag(2) > 0)
+  )
+  expect_same(ifelse(g(c(TRUE, TRUE)), 1, stop("never")), c(1, 1))
+  expect_identical(gpu_type(ifelse(g(c(TRUE, FALSE)), g(1:2, "float"), 0)), "float")
+  allow_fallbacks()
+  expect_identical(ifelse(g(c(a = 1, b = 0)), "y", "n"), c(a = "y", b = "n"))
+})
+
+test_that("pmin() and pmax() are R's", {
+  calls <- alist(pmin(x, y), pmax(y, x), pmax(x, y, na.rm = TRUE), pmin(y, 1L, x, na.rm = TRUE))
+  expect_like_base(calls, x = awkward, y = awkward[c(1, 4, 6, 8, 9, 12, 16, 17, 19)])
+  expect_like_base(calls[1:2], x = unname(layouts), y = list(3, 1:12), device = c("x", "y"))
+})
+
+test_that("which() and its kin are R's", {
+  expect_like_base(alist(which.min(x), which.max(x), which(x), which(x > 1)), x = awkward)
+  flags <- list(
+    labelled_matrix > 5L, array(c(TRUE, NA, FALSE), 2:4), matrix(FALSE, 2, 2), c(a = TRUE)
+  )
+  calls <- alist(which(x), which(x, arr.ind = TRUE), which(x, TRUE, FALSE))
+  expect_like_base(calls, x = flags)
+  withr::local_seed(1L)
+  calls <- alist(which(x > 0), which(x > 250), which(x == x), which.min(x), which.max(x), x[x < 0])
+  expect_like_base(calls, x = lapply(tile_lengths, random_values, "double", 0.01))
+})
+
+test_that("max.col() is R's", {
+  m <- list(
+    labelled_matrix, rbind(c(1, 5, 5), c(NA, 2, 1), c(-Inf, -Inf, -Inf), c(Inf, 0, Inf)), 1:3
+  )
+  expect_like_base(alist(max.col(x, "first"), max.col(x, "l"), max.col(x, "other")), x = m)
+  withr::local_seed(1L)
+  seed <- .Random.seed
+  expect_like_base(quote(max.col(x)), x = list(labelled_matrix, rbind(c(1, Inf), c(NA, 1))))
+  expect_identical(.Random.seed, seed)
+  chosen <- tabulate(max.col(g(matrix(c(1, 0, 1 + 1e-6, 1), 6000, 4, TRUE))))
+  expect_identical(chosen[[2L]], 0L)
+  expect_gt(chisq.test(as_host(chosen)[-2L])$p.value, 0.001)
+})
+
+test_that("xor() is R's", {
+  expect_like_base(quote(xor(x, y)), x = awkward, y = list(NA, TRUE, 0))
+})

@@ -1,0 +1,62 @@
+test_that("sort(), order() and rank() are R's on special values", {
+  calls <- alist(
+    sort(x), sort(x, TRUE), sort(x, na.last = TRUE), sort(x, TRUE, na.last = FALSE),
+    order(x), order(x, decreasing = TRUE), order(x, na.last = FALSE), order(x, na.last = NA),
+    order(x, decreasing = TRUE, na.last = NA), 1 / sort(x)
+  )
+  x <- c(awkward, unname(edge_values), list(c(NaN, NA, 1, NaN), layouts$line, layouts$tagged))
+  expect_like_base(calls, x = x)
+  expect_like_base(
+    quote(rank(x, na.last, ties)), x = awkward, na.last = list(TRUE, FALSE, NA, "keep"),
+    ties = list("average", "first", "last", "max", "min")
+  )
+})
+
+test_that("several keys are ordered as in R", {
+  calls <- alist(
+    order(x, y), order(y, x, decreasing = TRUE), order(x, y, na.last = NA),
+    order(y, x, decreasing = c(TRUE, FALSE), method = "radix"), order(y, -x, y, method = "shell")
+  )
+  y <- list(c(1, NA, 1, 0, 0, 1), factor(c(2, 1, 2, 1, 2, 1)), rep(TRUE, 6), 1:2)
+  expect_like_base(calls, x = list(c(2L, 1L, NA, 2L, 1L, 2L)), y = y)
+})
+
+test_that("sorting is right and stable across warps, tiles and pieces, for each type", {
+  withr::local_seed(1L)
+  for (type in types) {
+    for (size in tile_lengths) {
+      x <- random_values(size, type, 0.01)
+      expect_same(sort(g(x, type), na.last = FALSE), sort(x, na.last = FALSE))
+      expect_same(order(g(x, type), decreasing = TRUE), base::order(x, decreasing = TRUE))
+    }
+  }
+  floats <- edge_values$float
+  expect_same(order(g(floats, "float")), base::order(floats))
+  expect_like_base(quote(rank(x)), x = list(random_values(20001, "integer")))
+  # More pieces than a block has threads.
+  many <- sample(200L, 2000001L, TRUE)
+  expect_same(order(g(many)), base::order(many))
+})
+
+test_that("sorting leaves its input, and skips the bytes that all keys share", {
+  host <- c(3L, 200L, 1L)
+  x <- g(host)
+  expect_identical(cost_of(sorted <- sort(x, na.last = TRUE))$launches, 2)
+  expect_same(c(sorted, x), c(sort(host), host))
+})
+
+test_that("random ranks break ties at random", {
+  withr::local_seed(1L)
+  ranks <- as_host(rank(g(rep(1:2, 1000)), ties.method = "random"))
+  expect_identical(sort(ranks[c(TRUE, FALSE)]), 1:1000)
+  expect_lt(abs(cor(ranks[c(TRUE, FALSE)], 1:1000)), 0.1)
+})
+
+test_that("other arguments fall back", {
+  calls <- alist(sort(x, partial = 2), sort(x, index.return = TRUE), order(x, c("b", "a", "c")))
+  for (call in calls) {
+    expect_error(eval(call, list(x = g(c(2, 2, 1)))), class = "gpuvec_error_fallback")
+  }
+  allow_fallbacks()
+  expect_like_base(calls, x = list(c(2, 2, 1)), stays = FALSE)
+})

@@ -1,0 +1,59 @@
+groupings <- list(
+  c(2, 1, 2, 9, 1, 2), c("b", "a", "b", "c", "a", "b"), c(3L, NA, 3L, 1L, NA, 1L), rep(TRUE, 6),
+  factor(c("u", "w", "u", "u", "w", "w"), c("w", "v", "u")), 1:5
+)
+measures <- list(
+  c(1.5, 2, NA, 4, Inf, 6), c(4L, 1L, 4L, 9L, 2L, 0L), c(a = 1, b = 2, c = 2, d = 8, e = 1, f = 0),
+  c(TRUE, FALSE, TRUE, TRUE, NA, FALSE), rep(.Machine$integer.max, 6)
+)
+
+test_that("rowsum() is R's", {
+  calls <- alist(rowsum(x, group), rowsum(x, group, reorder = FALSE, na.rm = TRUE))
+  x <- c(measures, list(cbind(p = 1:6, q = c(0.5, NA, 1, 2, 3, 4)), matrix(0, 6, 0)))
+  expect_like_base(calls, x = x, group = groupings)
+  expect_like_base(calls, x = x, group = groupings, device = c("x", "group"))
+  expect_identical(dim(rowsum(g(numeric()), integer())), 0:1)
+})
+
+test_that("groups of every size are summed", {
+  withr::local_seed(1L)
+  size <- 70001
+  groups <- list(sample(3L, size, TRUE), sample(9000L, size, TRUE), pmin(seq_len(size), 500L))
+  x <- list(random_values(size, "integer"), matrix(random_values(2 * size, "integer") / 4, size))
+  expect_like_base(quote(rowsum(x, group)), x = x, group = groups)
+  calls <- alist(tapply(x, group, which.max), tapply(x, group, var))
+  expect_like_base(calls, x = x[1], group = groups, tolerance = 1e-14)
+})
+
+test_that("tapply() with a statistic is R's", {
+  calls <- alist(
+    tapply(x, group, sum), tapply(x, group, mean, na.rm = TRUE), tapply(x, group, min),
+    tapply(x, group, "max"), tapply(x, group, var), tapply(x, group, sd, na.rm = TRUE),
+    tapply(x, group, which.max), tapply(x, group, sum, default = 0L),
+    tapply(x, list(first = group, second = rep(1:2, 3)), mean)
+  )
+  expect_like_base(calls, x = measures, group = groupings, tolerance = 1e-15)
+  expect_like_base(
+    calls, x = measures[1:2], group = groupings, device = c("x", "group"), tolerance = 1e-15
+  )
+})
+
+test_that("any other use of tapply() falls back", {
+  expect_error(tapply(g(1:4), c(1, 1, 2, 2), median), class = "gpuvec_error_fallback")
+  allow_fallbacks()
+  calls <- alist(tapply(x, group, range), tapply(x, group), tapply(x, group, sum, simplify = FALSE))
+  group <- list(c(1, NaN, 1, 2), rep(NA, 4))
+  expect_like_base(
+    c(calls, quote(tapply(x, group, sum))), x = list(1:4), group = group, device = c("x", "group"),
+    stays = FALSE
+  )
+})
+
+test_that("tabulate() is R's", {
+  x <- list(integer(), c(2L, 3L, 3L, 5L), c(-2, 0, 2.9, NA, 7), NA_integer_, TRUE)
+  expect_like_base(alist(tabulate(x), tabulate(x, 3), tabulate(x, 0), tabulate(x, NA)), x = x)
+  withr::local_seed(1L)
+  expect_like_base(
+    quote(tabulate(x)), x = lapply(c(3L, 4096L, 4097L, 50000L), sample, 30001L, TRUE)
+  )
+})

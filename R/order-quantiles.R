@@ -72,7 +72,8 @@ quantiles <- function(x, probs, type, present) {
   values <- pair[cbind(seq_along(probs), 1L + (weight %in% 1))]
   between <- which(weight > 0 & weight < 1 & pair[, 1L] != pair[, 2L])
   # This also makes doubles of integers, in the cases where R does.
-  if (type == 7 || length(between) > 0L || (anyNA(probs) && !type %in% c(1, 3))) {
+  unknown <- anyNA(probs) && !type %in% c(1, 3)
+  if (quantiles_are_doubles || type == 7 || length(between) > 0L || unknown) {
     values[between] <- ((1 - weight) * pair[, 1L] + weight * pair[, 2L])[between]
   }
   values
@@ -82,7 +83,7 @@ quantiles <- function(x, probs, type, present) {
 quantile_places <- function(probs, type, size) {
   if (type <= 3) {
     place <- size * probs - if (type == 3) 0.5 else 0
-    below <- floor(place * (1 + discrete_fuzz))
+    below <- floor(place * (1 + relative_fuzz))
     beyond <- place > below
     weight <- switch(type, beyond, (1 + beyond) / 2, place != below | below %% 2 == 1)
     return(list(below = below, weight = as.double(weight)))
@@ -91,12 +92,15 @@ quantile_places <- function(probs, type, size) {
   beta <- if (type == 4) 1 else alpha
   place <- alpha + probs * (size + 1 - alpha - beta)
   fuzz <- if (type == 7) 0 else 4 * .Machine$double.eps
-  below <- floor(place + fuzz)
+  below <- floor(if (relative_fuzz > 0) place * (1 + fuzz) else place + fuzz)
   list(below = below, weight = (place - below) * (abs(place - below) >= fuzz))
 }
 
+# So they are in later versions of R.
+quantiles_are_doubles <- is.double(stats::quantile(1:2, 0, type = 1L))
+
 # Later versions of R take a place just short of a whole number for that number.
-discrete_fuzz <- local({
+relative_fuzz <- local({
   is_fuzzy <- stats::quantile(1:100, 0.29, type = 2L, names = FALSE) == 29.5
   if (is_fuzzy) 4 * .Machine$double.eps else 0
 })

@@ -170,7 +170,8 @@
       \code{cumsum(as_gpu(c(1e30, 1, -1e30)))}; in products beyond \code{1e4932}, as in
       \code{cumprod(as_gpu(rep(c(1e300, 1e-300), each = 20)))}; in \code{\%\%} of very large
       quotients; in the gamma family far below zero and next to it; in \code{signif} at the ends of
-      the range; in \code{qnorm} at the centre and, before R 4.3, in the far tail; and in
+      the range; in \code{qnorm} at the centre and, before R 4.3, in the far tail; in
+      \code{dbinom} of infinite size, which older versions of R make \code{NaN}; and in
       \code{lchoose(as_gpu(0.5), 9999)}.}
     \item{Overflow}{A group's sum of integers is \code{NA} only if its total overflows:
       \code{rowsum(as_gpu(c(2147483647L, 1L, -1L)), c(1, 1, 1))}. A variance along a margin or by group

@@ -37,9 +37,10 @@ test_that("each distribution is R's at the edges of its parameters", {
   for (name in c("dexp", "pexp", "qexp", "atan2")) {
     expect_distribution(name, list(special, special), 8)
   }
-  for (name in c("dgamma", "dbinom")) {
-    expect_distribution(name, list(special, special, special), 0, of_logarithm)
-  }
+  expect_distribution("dgamma", list(special, special, special), 0, of_logarithm)
+  expect_distribution("dbinom", list(special, setdiff(special, Inf), special), 0, of_logarithm)
+  # The limits, as R 4.5 gives them. R 4.2 gives NaN for the fifth.
+  expect_same(dbinom(g(c(0, 1, Inf)), Inf, rep(c(0, 0.25, 1), each = 3)), c(1, numeric(8)))
   expect_distribution("dpois", list(special, special), 0, of_logarithm)
   for (name in c("lbeta", "lchoose")) {
     expect_distribution(name, list(special, special), 16, 2^-47)

@@ -35,7 +35,7 @@ __device__ __noinline__ inline double log_poisson(double x, double mean) {
 }
 
 __device__ __noinline__ inline double log_binomial(double x, double n, double p) {
-  if (x < 0 || x > n || isinf(x) || (p == 0 && x > 0) || (p == 1 && x < n)) {
+  if (x < 0 || x > n || isinf(x) || ((p == 0 || isinf(n)) && x > 0) || (p == 1 && x < n)) {
     return -POSITIVE_INFINITY;
   }
   if (n == 0 || p == 0) return 0;

@@ -46,7 +46,12 @@ pub fn log_poisson(x: f64, mean: f64) -> f64 {
 
 /// `x` and `n` are whole.
 pub fn log_binomial(x: f64, n: f64, p: f64) -> f64 {
-    if x < 0.0 || x > n || x.is_infinite() || (p == 0.0 && x > 0.0) || (p == 1.0 && x < n) {
+    if x < 0.0
+        || x > n
+        || x.is_infinite()
+        || ((p == 0.0 || n.is_infinite()) && x > 0.0)
+        || (p == 1.0 && x < n)
+    {
         f64::NEG_INFINITY
     } else if n == 0.0 || p == 0.0 {
         0.0

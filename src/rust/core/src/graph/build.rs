@@ -163,8 +163,5 @@ fn common_type(operands: &[Operand]) -> DType {
     if of_arrays == DType::Float {
         return of_arrays;
     }
-    operands.iter().fold(of_arrays, |common, operand| match operand {
-        Operand::Scalar(_, dtype) => common.max(*dtype),
-        Operand::Array(_) => common,
-    })
+    operands.iter().map(Operand::dtype).fold(of_arrays, DType::max)
 }

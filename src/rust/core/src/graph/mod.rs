@@ -191,6 +191,15 @@ impl Array {
     }
 }
 
+impl Operand {
+    fn dtype(&self) -> DType {
+        match self {
+            Operand::Array(array) => array.dtype(),
+            Operand::Scalar(_, dtype) => *dtype,
+        }
+    }
+}
+
 impl From<&Array> for Operand {
     fn from(array: &Array) -> Self {
         Self::Array(array.clone())

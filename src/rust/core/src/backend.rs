@@ -1,6 +1,6 @@
 //! What a backend must do. Graphs, planning and memory policy stay out of it.
 
-use crate::fold::{Folding, Lines, Pieces};
+use crate::folds::{Folding, Lines, Pieces};
 use crate::layout::Layout;
 use crate::matrix::Product;
 use crate::order::{Order, Sorting};

@@ -5,7 +5,8 @@ pub mod backend;
 pub mod device;
 pub mod dtype;
 pub mod error;
-pub mod fold;
+// Not `fold`: R CMD build leaves out folders whose names end in "old".
+pub mod folds;
 pub mod graph;
 pub mod health;
 pub mod layout;

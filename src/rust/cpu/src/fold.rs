@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gpuvec_core::fold::{Fold, Folding, Lines, Pieces, State};
+use gpuvec_core::folds::{Fold, Folding, Lines, Pieces, State};
 use gpuvec_core::program::Program;
 use gpuvec_core::runtime::check_interrupt;
 use gpuvec_core::{na, Buffer, DType, Result};

@@ -10,7 +10,7 @@ mod scatter;
 mod sort;
 
 use gpuvec_core::backend::{Capacity, Target};
-use gpuvec_core::fold::{Folding, Lines, Pieces};
+use gpuvec_core::folds::{Folding, Lines, Pieces};
 use gpuvec_core::health::Health;
 use gpuvec_core::matrix::Product;
 use gpuvec_core::memory::host::HostMemory;

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 use std::sync::Arc;
 
 use gpuvec_core::backend::{Capacity, Target};
-use gpuvec_core::fold::{Folding, Lines, Pieces};
+use gpuvec_core::folds::{Folding, Lines, Pieces};
 use gpuvec_core::matrix::Product;
 use gpuvec_core::memory::size::Size;
 use gpuvec_core::memory::Depth;

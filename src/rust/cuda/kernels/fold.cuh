@@ -1,4 +1,4 @@
-// The state of the fold named by FOLD. core/src/fold/state.rs is the Rust twin, and defines the
+// The state of the fold named by FOLD. core/src/folds/state.rs is the Rust twin, and defines the
 // fields.
 
 enum class Fold { Sum, Mean, Variance, Product, IntegerSum, Min, Max, WhichMin, WhichMax };

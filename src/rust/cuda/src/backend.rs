@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use gpuvec_core::backend::{Capacity, Target};
-use gpuvec_core::fold::{Folding, Lines, Pieces};
+use gpuvec_core::folds::{Folding, Lines, Pieces};
 use gpuvec_core::matrix::Product;
 use gpuvec_core::order::{Order, Sorting};
 use gpuvec_core::program::Program;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gpuvec_core::fold::Fold;
+use gpuvec_core::folds::Fold;
 use gpuvec_core::ops::Op;
 use gpuvec_core::program::{Access, Action, Lookup, Pattern, Step};
 use gpuvec_core::reduce::Reduction;

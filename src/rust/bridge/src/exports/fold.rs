@@ -1,6 +1,6 @@
 //! Statistics along margins and by group, scans, and counts.
 
-use gpuvec_core::fold::{Groups, Statistic};
+use gpuvec_core::folds::{Groups, Statistic};
 
 use super::convert::{array, arrays, extents, result};
 use super::routines::routines;

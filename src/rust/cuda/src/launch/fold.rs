@@ -1,6 +1,6 @@
 //! Launches the kernels that fold lines, scan, list and tally.
 
-use gpuvec_core::fold::{Folding, Lines, Pieces, State};
+use gpuvec_core::folds::{Folding, Lines, Pieces, State};
 use gpuvec_core::program::Program;
 use gpuvec_core::{Buffer, DType, Result};
 

@@ -2,7 +2,7 @@
 
 mod program;
 
-use gpuvec_core::fold::{Fold, Pieces};
+use gpuvec_core::folds::{Fold, Pieces};
 use gpuvec_core::program::Step;
 use gpuvec_core::reduce::Reduction;
 use gpuvec_core::DType;

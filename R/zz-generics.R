@@ -33,7 +33,6 @@ s4_methods <- list(
   which = s4_method(which_true),
   which.min = s4_method(which_extreme("which.min")),
   which.max = s4_method(which_extreme("which.max")),
-  max.col = s4_method(max_column, "m"),
   rank = s4_method(ranking)
 )
 

@@ -3,10 +3,10 @@
 # That is given every argument, so it must not ask which are missing, and its defaults must be
 # constants.
 
-# `method` is a call, to which every argument is added.
-mask <- function(name, operands, method) {
+# `method` is a call, to which every argument is added, those in `extra` too.
+mask <- function(name, operands, method, extra = list()) {
   package <- if (exists(name, baseenv())) "base" else "stats"
-  arguments <- formals(getExportedValue(package, name))
+  arguments <- c(formals(getExportedValue(package, name)), extra)
   passed <- lapply(names(arguments), as.name)
   names(passed) <- sub("...", "", names(arguments), fixed = TRUE)
   tests <- lapply(passed[operands], function(operand) {
@@ -39,6 +39,8 @@ masks <- c(
     match = mask("match", 1:2, quote(match_values())),
     `%in%` = mask("%in%", 1:2, quote(is_among())),
     `%o%` = mask("%o%", 1:2, quote(outer_product())),
+    # R CMD check takes this for a method of max(), and warns unless it has `...`.
+    max.col = mask("max.col", 1L, quote(max_column()), formals(function(...) NULL)),
     findInterval = mask("findInterval", 1:2, quote(find_interval()))
   ),
   Map(function(name, count) {

@@ -29,7 +29,7 @@ test_that("each masked function takes the original's arguments", {
   expect_gt(length(shadowed), 40L)
   for (name in setdiff(shadowed, "%*%")) {
     original <- as.list(formals(get(name, plain_r)))
-    # R's own S4 generics for some of them add `...`.
+    # Some add `...`.
     own <- as.list(formals(get(name, topenv())))[seq_along(original)]
     expect_equal(own, original, label = name)
   }

@@ -1,4 +1,4 @@
-# Copies to the host that the user asks for. None of them is a fallback.
+# Copies to the host that the user asks for.
 
 as_host <- function(x) {
   values <- native(.Call(wrap__array_values, x))
@@ -19,18 +19,30 @@ attribute_to_host <- function(value) {
   as_host(value)
 }
 
+# R's own functions, such as matrix(), convert with the methods below, and nobody asked for that
+# copy. Those with a `FUN`, such as lapply(), act for the user.
+converted <- function(x, caller) {
+  is_own <- environmentName(topenv(caller)) %in% c("base", "stats")
+  if (is_own && length(x) > 1L && !exists("FUN", caller, inherits = FALSE)) {
+    count_fallback(x, "as.vector")
+  }
+  as_host(x)
+}
+
 as.vector.gpuvec <- function(x, mode = "any") {
-  as.vector(as_host(x), mode)
+  # This generic is a closure, which as.list() and its like bypass.
+  through_generic <- identical(sys.function(sys.parent()), as.vector)
+  as.vector(converted(x, parent.frame(1L + through_generic)), mode)
 }
 
 as.double.gpuvec <- function(x, ...) {
-  as.double(as_host(x), ...)
+  as.double(converted(x, parent.frame()), ...)
 }
 
 as.integer.gpuvec <- function(x, ...) {
-  as.integer(as_host(x), ...)
+  as.integer(converted(x, parent.frame()), ...)
 }
 
 as.logical.gpuvec <- function(x, ...) {
-  as.logical(as_host(x), ...)
+  as.logical(converted(x, parent.frame()), ...)
 }

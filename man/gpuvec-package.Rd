@@ -24,6 +24,8 @@
   These are asked for, and are no fallbacks: \code{as_host}, \code{as.vector}, \code{as.numeric},
   \code{as.integer}, \code{as.logical}, \code{print}, \code{format}, \code{str}, \code{head},
   \code{tail}, saving, and reading one element, as in \code{x[[i]]} or \code{if (x)}.
+  A conversion inside a function of base or stats is a fallback: for \code{matrix(x, 2)}, use
+  \code{\link{gpu_matrix}}.
 
   Saving in the old \code{version = 2} format is a fallback, and stores a float as a double.
 
@@ -36,8 +38,8 @@
   \itemize{
     \item Code that looks at the class sees \code{"gpuvec"}: \code{identical},
       \code{all.equal} with a plain target, S4 methods such as Matrix's, and \code{is.vector}.
-      Because of the last, \code{rle}, \code{embed}, \code{toeplitz}, \code{barplot} and
-      \code{writeBin} refuse a gpuvec, and \code{stack} leaves it out with a warning.
+      Because of the last, \code{rle}, \code{embed}, \code{toeplitz}, \code{diffinv},
+      \code{barplot} and \code{writeBin} refuse a gpuvec, and \code{stack} leaves it out with a warning.
     \item Only \code{dim<-} and \code{drop} keep \code{"matrix"} in the class up to date. After
       \code{attr(x, "dim") <-} or \code{base::drop}, another package may pick the wrong method.
     \item \code{c}, \code{sum}, \code{max} and their kin dispatch on their first argument, so

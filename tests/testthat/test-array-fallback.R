@@ -142,3 +142,20 @@ test_that("a plain vector that carries the class is host data", {
   expect_error(sum(text), "invalid 'type'")
   expect_error(structure(list(new.env()), class = "gpuvec") + 1, "non-numeric")
 })
+
+test_that("a conversion is a fallback if one of R's own functions asks for it", {
+  x <- g(c(4, 1, 3, 2))
+  for (call in alist(matrix(x, 2), array(x, 4), IQR(x), ecdf(x), union(x, 1), lapply(x, sqrt))) {
+    expect_error(eval(call), class = "gpuvec_error_fallback", label = deparse(call))
+  }
+  for (convert in c(as.vector, as.double, as.integer, as.logical)) {
+    results <- list(
+      convert(x), sapply(list(x), convert)[, 1L], do.call(convert, list(x)), identity(convert(x)),
+      Map(convert, list(x))[[1L]], with(list(y = x), convert(y))
+    )
+    expect_identical(unique(results), list(convert(c(4, 1, 3, 2))))
+  }
+  allow_fallbacks()
+  expect_identical(cost_of(m <- matrix(x, 2))$fallbacks, 1)
+  expect_identical(m, matrix(c(4, 1, 3, 2), 2))
+})

@@ -2,14 +2,10 @@
 # anyway, R applies the subscripts to a stand-in that holds positions. That gives its exact rules,
 # errors and attributes.
 
-# seq_len() takes no memory, and setting its attributes keeps it so.
+# seq_len() takes no memory. In compiled code `attr(x, name) <-` would expand it, but this does not.
 positions <- function(x) {
-  stand_in <- seq_len(length(x))
   shape <- shape_attributes(x)
-  for (name in intersect(shape_names, names(shape))) {
-    attr(stand_in, name) <- shape[[name]]
-  }
-  stand_in
+  `attributes<-`(seq_len(length(x)), shape[intersect(shape_names, names(shape))])
 }
 
 # The values of `x` at `picked`, with the attributes of `picked`.

@@ -105,3 +105,30 @@ test_that("a subscript may be missing in the caller", {
   expect_same(rows_of(g(diag(2)), 2), c(0, 1))
   expect_same((function(x, i) x[i])(g(layouts$tagged)), layouts$tagged)
 })
+
+test_that("reading a few elements takes no host memory, whatever the shape", {
+  withr::local_options(gpuvec.spill = FALSE)
+  # Ten billion positions would not fit on the host.
+  m <- gpu_matrix(gpu_seq(1, 1e10), 1e5, dimnames = list(NULL, paste0("c", 1:1e5)))
+  expect_identical(
+    unname(c(m[5, 3], m[[5, "c3"]], m[200005], m[cbind(5, 3)], head(m, c(5, 3))[15])), rep(200005, 5)
+  )
+  expect_identical(c(tail(m, c(1, 1))), 1e10)
+  expect_output(print(m), "200005")
+
+  named <- g(`names<-`(numeric(4e6), character(4e6)))
+  wide <- g(matrix(0, 2000, 2000))
+  before <- gc(reset = TRUE)["Vcells", "max used"]
+  wide[[3, 4]] <- named[[7]] + named[9] + sum(named[2:5]) + 1
+  expect_lt(8 * (gc()["Vcells", "max used"] - before), 4e6)
+  expect_identical(wide[3, 4], 1)
+})
+
+test_that("a few elements do not keep a large array alive", {
+  local_limit("100MB")
+  kept <- lapply(1:5, function(value) (block(value) * 2)[c(3, 1, 8)])
+  kept <- c(kept, lapply(1:5, function(value) block(value)[1:3]))
+  gpu_gc()
+  expect_lt(gpu_memory()$outstanding, 1e4)
+  expect_identical(vapply(kept, sum, 0), c(6 * 1:5, 3 * 1:5))
+})

@@ -100,3 +100,16 @@ test_that("slices and lookups are read in pieces when their inputs cannot fit", 
   gpu_sync(g(numeric(1e6)))
   expect_same(mixed, rev(host) - host[c(5, 1, NA, 9)] * 1:1e6 - host)
 })
+
+test_that("reading the versions in turn is not quadratic", {
+  local_limit("900MB")
+  x <- g(numeric(3e5))
+  versions <- lapply(1:400, function(step) x <<- replace(x, step, 1))
+  sums <- numeric(400)
+  cost <- cost_of(for (step in 1:400) {
+    sums[step] <- sum(versions[[step]])
+    versions[step] <- list(NULL)
+  })
+  expect_identical(sums, as.double(1:400))
+  expect_lt(cost$launches, 20 * 400)
+})

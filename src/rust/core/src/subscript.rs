@@ -93,7 +93,7 @@ impl Array {
         if subscripts.iter().any(|subscript| subscript.len() == 0) {
             return Array::filled(self.device(), self.dtype(), 0, 0.0);
         }
-        self.select(&Selection::new(self.device(), extents, subscripts)?)
+        self.select(&Selection::new(self.device(), extents, subscripts)?)?.detached_if_tiny()
     }
 
     /// R's `[<-`, on an array of `extents`; a shorter one is first padded with NA. `values` are

@@ -14,6 +14,9 @@ const FREE_INPUTS: usize = 3;
 /// With more, it may pin at most the room on the device divided by this.
 const PINNED_SHARE: u64 = 4;
 
+const TINY_LEN: usize = 256;
+const LARGE_BYTES: usize = 1 << 20;
+
 impl Array {
     /// Applies the operation that R calls `name`, recycling the operands. It runs nothing, except
     /// to evaluate a shorter operand or part of an expression that has outgrown a kernel.
@@ -128,14 +131,30 @@ impl Array {
                 part.evaluate()?;
                 continue;
             }
-            // The inputs may be live anyway, so unpinning them is not worth a spill or an error.
-            if !device.can_spare(part.bytes(), device.live_estimate()) {
+            if !part.unpin_inputs()? {
                 return Ok(());
             }
-            match device.without(Remedy::Spilling, || part.evaluate()) {
-                Err(Error::OutOfMemory { .. }) => return Ok(()),
-                outcome => drop(outcome?),
-            }
+        }
+    }
+
+    /// Evaluates a few elements of large arrays at once, so that they do not keep those alive.
+    pub(crate) fn detached_if_tiny(self) -> Result<Array> {
+        if self.len() <= TINY_LEN && self.extent().pinned >= LARGE_BYTES {
+            self.unpin_inputs()?;
+        }
+        Ok(self)
+    }
+
+    /// Evaluates this node if there is room, and says whether there was. Its inputs may be live
+    /// anyway, so unpinning them is not worth a spill or an error.
+    fn unpin_inputs(&self) -> Result<bool> {
+        let device = self.device();
+        if !device.can_spare(self.bytes(), device.live_estimate()) {
+            return Ok(false);
+        }
+        match device.without(Remedy::Spilling, || self.evaluate()) {
+            Err(Error::OutOfMemory { .. }) => Ok(false),
+            outcome => outcome.map(|_| true),
         }
     }
 }

@@ -17,6 +17,7 @@ use crate::{stats, Buffer, DType, Result};
 const RECORD_BYTES: usize = 4096;
 /// A reader of at most this fraction of an array is evaluated before the array is overwritten.
 const SMALL_SHARE: usize = 8;
+const LONG_CHAIN: usize = 8;
 
 /// What a node needs in order to be written in place.
 #[derive(Default)]
@@ -197,6 +198,20 @@ impl Array {
 
     /// Gives an overwritten array a buffer again.
     pub(super) fn rebuild(&self) -> Result<()> {
+        // Versions that were kept are often read in turn. Halving the chain each time keeps that
+        // from being quadratic.
+        let device = self.device();
+        let middle = match self.chain().1 {
+            records if records.len() > LONG_CHAIN => records[records.len() / 2].successor.clone(),
+            _ => None,
+        };
+        if device.can_spare(2 * self.bytes(), device.live_estimate()) {
+            middle.map_or(Ok(()), |middle| middle.replay())?;
+        }
+        self.replay()
+    }
+
+    fn replay(&self) -> Result<()> {
         let (head, records) = self.chain();
         let out = head.copy()?;
         for record in &records {

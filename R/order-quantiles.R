@@ -54,9 +54,6 @@ quantile.gpuvec <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names = T
   if (!is_operand(x) || ...length() > 0L) {
     return(quantile(fall_back(x, "quantile"), probs, na.rm, names, type, digits, ...))
   }
-  if (!isTRUE(type %in% 1:9)) {
-    stop_argument("`type` must be a whole number from 1 to 9.")
-  }
   labels <- names(base_rules(quantile(0, probs, names = names, digits = digits)))
   present <- count_present(x)
   if (present < length(x) && !as_flag(na.rm, "na.rm")) {
@@ -66,6 +63,9 @@ quantile.gpuvec <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names = T
 }
 
 quantiles <- function(x, probs, type, present) {
+  if (!is.numeric(type) || !isTRUE(type %in% 1:9)) {
+    stop_argument("The type of a quantile must be a whole number from 1 to 9.")
+  }
   place <- quantile_places(probs, type, present)
   pair <- matrix(order_statistics(x, c(place$below, place$below + 1), present), ncol = 2L)
   weight <- place$weight

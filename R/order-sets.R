@@ -7,9 +7,12 @@ is_plain_set <- function(x, incomparables, extra) {
     all(names(extra) %in% c("fromLast", "nmax")) && length(names(extra)) == length(extra)
 }
 
+is_from_last <- function(extra) {
+  as_flag(c(extra[["fromLast"]], FALSE)[1L], "fromLast")
+}
+
 repeats <- function(x, extra) {
-  from_last <- as_flag(c(extra[["fromLast"]], FALSE)[1L], "fromLast")
-  native(.Call(wrap__order_duplicated, x, from_last))
+  native(.Call(wrap__order_duplicated, x, is_from_last(extra)))
 }
 
 duplicated.gpuvec <- function(x, incomparables = FALSE, ...) {
@@ -31,12 +34,14 @@ anyDuplicated.gpuvec <- function(x, incomparables = FALSE, ...) {
     return(anyDuplicated(fall_back(x, "anyDuplicated"), incomparables, ...))
   }
   found <- true_positions(repeats(x, list(...)))
-  if (length(found) == 0L) 0L else if (isTRUE(list(...)[["fromLast"]])) max(found) else min(found)
+  if (length(found) == 0L) 0L else if (is_from_last(list(...))) max(found) else min(found)
 }
 
 # Both as arrays of one type, on one device.
 comparable <- function(x, table) {
   type <- common_type(list(x, table))
+  # A float cannot tell large integers apart.
+  if (type == "float" && (is.integer(x) || is.integer(table))) type <- "double"
   list(x = bare(x, type, table), table = bare(table, type, x))
 }
 

@@ -45,6 +45,11 @@ gpu_seq <- function(from, to, by, length.out, along.with) {
     return(sequence_up_to(from))
   }
   ends <- Map(sequence_number, given, names(given))
+  # The distance between the ends may be beyond a double.
+  if (any(is.infinite(as.double(ends$to) - ends$from)) && !(is.null(size) && is.null(ends$by))) {
+    halves <- lapply(ends[lengths(ends) > 0L], `/`, 2)
+    return(2 * do.call(gpu_seq, c(halves, length.out = size)))
+  }
   if (is.null(size)) {
     return(sequence_by(c(ends$from, 1L)[1L], c(ends$to, 1L)[1L], ends$by))
   }

@@ -31,7 +31,7 @@ rowsum.gpuvec <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
     stop_argument("incorrect length for 'group'")
   }
   groups <- distinct_groups(group, as_flag(reorder, "reorder"), x)
-  if (anyNA(groups$values)) {
+  if (anyNA(if (is.factor(group)) group else groups$values)) {
     warn_shape("missing values for 'group'")
   }
   count <- length(groups$values)

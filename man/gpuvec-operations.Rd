@@ -171,6 +171,8 @@
       \code{cumprod(as_gpu(rep(c(1e300, 1e-300), each = 20)))}; in \code{\%\%} of very large
       quotients; in the gamma family far below zero and next to it; in \code{signif} at the ends of
       the range; in \code{qnorm} at the centre and, before R 4.3, in the far tail; in
+      \code{qlogis}, \code{dgamma} and \code{dbinom} at subnormal arguments; in the mean of a long
+      constant column, which \code{scale} therefore makes \code{NaN}; in
       \code{dbinom} of infinite size, which older versions of R make \code{NaN}; and in
       \code{lchoose(as_gpu(0.5), 9999)}.}
     \item{Overflow}{A group's sum of integers is \code{NA} only if its total overflows:

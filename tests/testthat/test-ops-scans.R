@@ -33,3 +33,8 @@ test_that("a scan of floats accumulates in doubles, and fuses with its input", {
   expect_identical(list(gpu_type(sums), cost$launches), list("float", 1))
   expect_same(sums, to_float(cumsum(rep(to_float(0.1) * 2, 10000))))
 })
+
+test_that("of two zeros, a running extreme takes the later", {
+  zeros <- list(c(-0, 0), c(0, -0), rep(c(0, -0, -0), 30000))
+  expect_like_base(alist(1 / cummax(x), 1 / cummin(x)), x = zeros)
+})

@@ -41,3 +41,10 @@ test_that("a median needs no room for a sorted copy", {
   expect_identical(median(x), median(host))
   expect_error(sort(x), class = "gpuvec_error_oom")
 })
+
+test_that("an unknown type of quantile is an error", {
+  for (type in list(10, 0, "7", NA, 1:2)) {
+    expect_error(quantile(g(1:5), type = type), class = "gpuvec_error_argument")
+    expect_error(summary(g(1:5), quantile.type = type), class = "gpuvec_error_argument")
+  }
+})

@@ -37,3 +37,15 @@ test_that("rows, other types and incomparables fall back", {
   allow_fallbacks()
   expect_like_base(calls, x = list(c(1, 2, 1)), stays = FALSE)
 })
+
+test_that("any true value is a flag", {
+  calls <- alist(anyDuplicated(x, fromLast = flag), unique(x, fromLast = flag))
+  expect_like_base(calls, x = list(c(3, 1, 2, 3, 2, 1, 1)), flag = list(0, 1, 2L))
+})
+
+test_that("integers are not rounded to look them up among floats", {
+  floats <- g(c(1, 16777216), "float")
+  expect_same(match(c(16777217L, 1L), floats), c(NA, 1L))
+  expect_same(floats %in% g(c(16777217L, 1L)), c(TRUE, FALSE))
+  expect_same(findInterval(floats, c(0L, 16777217L)), c(1L, 1L))
+})

@@ -141,3 +141,9 @@ test_that("what is made on the device takes no transfer, and no memory until it 
   })
   expect_identical(c(total, pairs, cost$bytes_to_device), c(3e6 * (3e6 + 3) / 2, 1999000, 0))
 })
+
+test_that("a sequence may span more than the largest double", {
+  expect_same(gpu_seq(-1e308, 1e308, length.out = 3), c(-1e308, 0, 1e308))
+  expect_same(gpu_seq(1e308, -1e308, by = -1e308), c(1e308, 0, -1e308))
+  expect_error(gpu_seq(-1e308, 1e308), class = "gpuvec_error_argument")
+})

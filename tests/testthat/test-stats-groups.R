@@ -57,3 +57,8 @@ test_that("tabulate() is R's", {
     quote(tabulate(x)), x = lapply(c(3L, 4096L, 4097L, 50000L), sample, 30001L, TRUE)
   )
 })
+
+test_that("a level that is NA is not a missing group", {
+  groups <- list(factor(c("a", NA, "a")), addNA(factor(c("a", NA, "a"))))
+  expect_like_base(quote(rowsum(x, group)), x = list(c(1, 2, 4)), group = groups)
+})

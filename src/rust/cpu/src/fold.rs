@@ -49,12 +49,12 @@ fn part(index: usize, size: usize, len: usize) -> Range<usize> {
     index * size..len.min((index + 1) * size)
 }
 
-/// Folds `values`, the first of which stands at `place`, into one state.
-fn fold_run(how: Folding, state: &mut State, values: &[f64], place: usize) {
+/// Folds `values` into one state. `place` says where each stands, given its index.
+fn fold_run(how: Folding, state: &mut State, values: &[f64], place: impl Fn(usize) -> usize) {
     let mut own = *state;
     specialised!(how, {
         for (index, value) in values.iter().enumerate() {
-            how.add(&mut own, *value, (place + index) as i64 as f64);
+            how.add(&mut own, *value, place(index) as i64 as f64);
         }
     });
     *state = own;
@@ -101,7 +101,7 @@ pub fn fold_lines(
                 let [first, end] = [group, group + 1].map(|at| top + bounds[at] as usize);
                 let mut state = how.fold.identity();
                 run(program, first..end, |at, values| {
-                    fold_run(how, &mut state, values, at - first + 1)
+                    fold_run(how, &mut state, values, |index| at - first + index + 1)
                 });
                 finish(line, &state);
             };
@@ -153,7 +153,7 @@ fn fold_box(
                 values.len().min(if inner == 1 { along - place } else { lines.len() - line });
             let (now, rest) = values.split_at(count);
             if inner == 1 {
-                fold_run(how, &mut states[slab], now, place + 1);
+                fold_run(how, &mut states[slab], now, |index| place + index + 1);
             } else {
                 fold_across(how, &mut states[slab * lines.len() + line..], now, place + 1);
             }
@@ -177,9 +177,13 @@ fn fold_box(
 pub fn scan(threads: &ThreadPool, program: &Program, how: Folding, out: &Buffer) -> Result<()> {
     let (pieces, dtype) = (Pieces::of(program.len), program.dtype());
     let piece = |index: usize| part(index, pieces.len, program.len);
+    // Places count down, since in R the later of two equal extremes wins, which shows for -0.
+    let place = |at: usize| program.len - at;
     let totals = each(threads, pieces.count - 1, |index| {
         let mut state = how.fold.identity();
-        run(program, piece(index), |at, values| fold_run(how, &mut state, values, at + 1));
+        run(program, piece(index), |start, values| {
+            fold_run(how, &mut state, values, |index| place(start + index))
+        });
         state
     })?;
     let mut carries = vec![how.fold.identity()];
@@ -194,7 +198,7 @@ pub fn scan(threads: &ThreadPool, program: &Program, how: Folding, out: &Buffer)
             results.clear();
             specialised!(how, {
                 results.extend(values.iter().enumerate().map(|(index, value)| {
-                    how.add(&mut state, *value, (start + index + 1) as i64 as f64);
+                    how.add(&mut state, *value, place(start + index) as i64 as f64);
                     how.fold.result(&state)
                 }));
             });

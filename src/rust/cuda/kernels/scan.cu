@@ -1,5 +1,6 @@
 // A scan in two launches, with one block to a piece. The first leaves the total of each piece. The
-// second (FINISHES) merges the totals before its piece, and stores the running results.
+// second (FINISHES) merges the totals before its piece, and stores the running results. Places
+// count down, since in R the later of two equal extremes wins, which shows for -0.
 
 __device__ inline Scanned<State> scan_states(const State &own) {
   return scan_block(own, identity(), [](const State &a, const State &b) { return merge(a, b); });
@@ -31,12 +32,12 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     const unsigned count = lesser(TILE, end - start), first = threadIdx.x * ITEMS;
     const unsigned last = lesser(count, first + ITEMS);
     State own = identity();
-    for (unsigned at = first; at < last; ++at) own = fold_in(own, tile[at], start + at + 1, false);
+    for (unsigned at = first; at < last; ++at) own = fold_in(own, tile[at], len - start - at, false);
     const Scanned<State> scanned = scan_states(own);
     if (FINISHES) {
       own = merge(carry, scanned.before);
       for (unsigned at = first; at < last; ++at) {
-        own = fold_in(own, tile[at], start + at + 1, false);
+        own = fold_in(own, tile[at], len - start - at, false);
         tile[at] = result_of(own);
       }
       __syncthreads();

@@ -44,11 +44,13 @@ gpu_seq <- function(from, to, by, length.out, along.with) {
   if (nargs() == 1L && !missing(from)) {
     return(sequence_up_to(from))
   }
-  ends <- Map(sequence_number, given, names(given))
+  sequence_between(Map(sequence_number, given, names(given)), size)
+}
+
+sequence_between <- function(ends, size) {
   # The distance between the ends may be beyond a double.
-  if (any(is.infinite(as.double(ends$to) - ends$from)) && !(is.null(size) && is.null(ends$by))) {
-    halves <- lapply(ends[lengths(ends) > 0L], `/`, 2)
-    return(2 * do.call(gpu_seq, c(halves, length.out = size)))
+  if (any(is.infinite(as.double(ends$to) - ends$from)) && !is.null(c(size, ends$by))) {
+    return(2 * sequence_between(lapply(ends[lengths(ends) > 0L], `/`, 2), size))
   }
   if (is.null(size)) {
     return(sequence_by(c(ends$from, 1L)[1L], c(ends$to, 1L)[1L], ends$by))

@@ -110,9 +110,8 @@ test_that("reading a few elements takes no host memory, whatever the shape", {
   withr::local_options(gpuvec.spill = FALSE)
   # Ten billion positions would not fit on the host.
   m <- gpu_matrix(gpu_seq(1, 1e10), 1e5, dimnames = list(NULL, paste0("c", 1:1e5)))
-  expect_identical(
-    unname(c(m[5, 3], m[[5, "c3"]], m[200005], m[cbind(5, 3)], head(m, c(5, 3))[15])), rep(200005, 5)
-  )
+  values <- c(m[5, 3], m[[5, "c3"]], m[200005], m[cbind(5, 3)], head(m, c(5, 3))[15])
+  expect_identical(unname(values), rep(200005, 5))
   expect_identical(c(tail(m, c(1, 1))), 1e10)
   expect_output(print(m), "200005")
 

@@ -25,6 +25,11 @@ count_type <- function(count) {
   if (count > .Machine$integer.max) "double" else "integer"
 }
 
+# The numbers of a factor, a date or the like. A gpuvec stays as it is.
+unclassed <- function(x) {
+  if (is_gpu(x)) x else unclass(x)
+}
+
 bare <- function(x, type = type_of(x), like = NULL) {
   native(.Call(wrap__shape_typed, x, type, like))
 }

@@ -7,7 +7,7 @@
   if (!is_operand(x) || !is_assignable(value)) {
     return(assign_on_host("[<-", x, subscripts, value))
   }
-  value <- if (is.null(value)) logical() else if (is_gpu(value)) value else unclass(value)
+  value <- if (is.null(value)) logical() else unclassed(value)
   if (length(subscripts) > 1L) {
     return(assign_block(x, subscripts, value))
   }
@@ -24,7 +24,7 @@
     problem <- "more elements supplied than there are to replace"
     stop_argument(if (length(value) == 0L) "replacement has length zero" else problem)
   }
-  assign_vector(x, element_index(x, subscripts), if (is_gpu(value)) value else unclass(value))
+  assign_vector(x, element_index(x, subscripts), unclassed(value))
 }
 
 # The one position or new name that the subscripts of `[[<-` stand for.

@@ -159,14 +159,14 @@ matrix_positions <- function(x, rows) {
   count <- nrow(rows)
   position <- filled(1, "double", count, x)
   open <- filled(TRUE, "logical", count, x)
-  strides <- cumprod(c(1, dim(x)))
+  steps <- strides(dim(x))
   for (axis in seq_along(dim(x))) {
     column <- bare(view(rows, (axis - 1) * count, count, 1), "integer")
     index <- either(open, bare(column, "double"), 1)
     found <- survey(index)
     if (found$least < 0) stop_argument("negative values are not allowed in a matrix subscript")
     if (found$greatest > dim(x)[axis]) stop_out_of_bounds()
-    position <- either(index == 0, 0, position + (index - 1) * strides[axis])
+    position <- either(index == 0, 0, position + (index - 1) * steps[axis])
     if (found$unknown || found$least == 0) open <- open & is_true(index > 0)
   }
   position

@@ -33,7 +33,7 @@ if_else <- function(test, yes, no) {
   if (any(vapply(branches, is.null, NA))) {
     stop_argument("replacement has length zero")
   }
-  branches <- lapply(branches, function(x) if (is_gpu(x)) x else unclass(x))
+  branches <- lapply(branches, unclassed)
   test <- bare(test, like = Find(is_gpu, branches))
   branches <- lapply(branches, stretched, length(test), test)
   dress(either(test, branches[[1L]], branches[[2L]]), attributes)
@@ -77,7 +77,7 @@ which_true <- function(x, arr.ind = FALSE, useNames = TRUE) { # nolint: object_n
   if (!is.logical(x)) {
     stop_argument("argument to 'which' is not logical")
   }
-  found <- true_positions(x & !is.na(x))
+  found <- true_positions(is_true(x))
   if (as_flag(arr.ind, "arr.ind") && !is.null(dim(x))) {
     return(array_indices(found, x, as_flag(useNames, "useNames")))
   }

@@ -2,6 +2,7 @@
 //! garbage collector reaches it through a [`runtime::Runtime`].
 
 pub mod backend;
+mod compensated;
 pub mod device;
 pub mod dtype;
 pub mod error;

@@ -1,7 +1,7 @@
 //! Transposes and products of column-major matrices.
 
 use crate::reduce::Missing;
-use crate::{stats, Array, DType, Result};
+use crate::{Array, DType, Result};
 
 /// `out = op(left) op(right)`, where `op(left)` is `rows` by `depth` and `op(right)` is `depth` by
 /// `cols`. Each extent fits in an `i32` by the time a backend sees it.
@@ -46,8 +46,7 @@ impl Array {
         let (device, dtype) = (self.device(), self.dtype());
         let from = self.evaluate()?;
         let out = device.allocate(self.bytes())?;
-        device.with_room(|| device.backend()?.transpose(dtype, [rows, cols], &from, &out))?;
-        stats::LAUNCHES.add(1);
+        device.launch(|backend| backend.transpose(dtype, [rows, cols], &from, &out))?;
         Ok(Array::from_buffer(out, dtype))
     }
 
@@ -86,8 +85,7 @@ impl Array {
         }
         let (left, right) = (left.evaluate()?, right.evaluate()?);
         let out = device.allocate((rows * cols).saturating_mul(dtype.size()))?;
-        device.with_room(|| device.backend()?.multiply(&product, &left, &right, &out))?;
-        stats::LAUNCHES.add(1);
+        device.launch(|backend| backend.multiply(&product, &left, &right, &out))?;
         Ok(Array::from_buffer(out, dtype))
     }
 }

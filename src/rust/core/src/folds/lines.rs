@@ -2,7 +2,8 @@
 
 use super::{Fold, Folding};
 use crate::layout::{Axis, Layout};
-use crate::{na, stats, Array, Buffer, DType, Error, Result};
+use crate::program::Program;
+use crate::{na, Array, Backend, Buffer, DType, Error, Result};
 
 /// How the elements of a program form lines. Results are in the order of their first elements.
 #[derive(Clone, Copy)]
@@ -78,8 +79,8 @@ impl Array {
             let of_nothing = how.fold.result(&how.fold.identity());
             return Array::filled(device, DType::Double, lines.count(), of_nothing);
         }
-        self.pass_into(DType::Double, lines.count(), |program, out| {
-            device.backend()?.fold_lines(program, lines, how, out)
+        self.pass_into(DType::Double, lines.count(), |backend, program, out| {
+            backend.fold_lines(program, lines, how, out)
         })
     }
 
@@ -88,12 +89,11 @@ impl Array {
         &self,
         dtype: DType,
         len: usize,
-        fill: impl Fn(&crate::program::Program, &Buffer) -> Result<()>,
+        fill: impl Fn(&dyn Backend, &Program, &Buffer) -> Result<()>,
     ) -> Result<Array> {
         let out = self.device().allocate(len.saturating_mul(dtype.size()))?;
         let program = self.program_for_pass()?;
-        self.device().with_room(|| fill(&program, &out))?;
-        stats::LAUNCHES.add(1);
+        self.device().launch(|backend| fill(backend, &program, &out))?;
         Ok(Array::from_buffer(out, dtype))
     }
 }

@@ -1,7 +1,7 @@
 //! Running folds, and the counting that is built like them: `which` and `tabulate`.
 
 use super::{Fold, Folding};
-use crate::{stats, Array, DType, Error, Result};
+use crate::{Array, DType, Error, Result};
 
 /// Divides elements into stretches that are worked on side by side. The length alone decides them,
 /// so results repeat to the bit.
@@ -44,8 +44,8 @@ impl Array {
             return Ok(values);
         }
         let how = Folding { fold, skip_missing: false };
-        values.pass_into(values.dtype(), values.len(), |program, out| {
-            self.device().backend()?.scan(program, how, out)
+        values.pass_into(values.dtype(), values.len(), |backend, program, out| {
+            backend.scan(program, how, out)
         })
     }
 
@@ -56,16 +56,16 @@ impl Array {
         if self.is_empty() {
             return Array::filled(device, dtype, 0, 0.0);
         }
-        let counts = self.pass_into(DType::Double, pieces.count, |program, out| {
-            device.backend()?.count(program, pieces, out)
+        let counts = self.pass_into(DType::Double, pieces.count, |backend, program, out| {
+            backend.count(program, pieces, out)
         })?;
         let total = counts.to_doubles()?.iter().sum::<f64>() as usize;
         if total == 0 {
             return Array::filled(device, dtype, 0, 0.0);
         }
         let counts = counts.evaluate()?;
-        self.pass_into(dtype, total, |program, out| {
-            device.backend()?.list(program, pieces, &counts, out)
+        self.pass_into(dtype, total, |backend, program, out| {
+            backend.list(program, pieces, &counts, out)
         })
     }
 
@@ -81,8 +81,7 @@ impl Array {
         if bins > 0 && !self.is_empty() {
             let buffer = counters.evaluate()?;
             let program = self.cast(DType::Integer)?.program_for_pass()?;
-            device.with_room(|| device.backend()?.tally(&program, &buffer))?;
-            stats::LAUNCHES.add(1);
+            device.launch(|backend| backend.tally(&program, &buffer))?;
         }
         counters.with("-", COUNTER_ZERO)
     }

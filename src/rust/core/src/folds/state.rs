@@ -1,6 +1,6 @@
 //! The state of a fold, how two states merge, and their result. `kernels/fold.cuh` is the CUDA twin.
 
-use crate::na;
+use crate::{compensated, na};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Fold {
@@ -73,21 +73,16 @@ impl Fold {
     #[inline(always)]
     fn merge_values(self, state: &mut State, other: &State) {
         let (a, b) = (state.first, other.first);
+        let (own, others) = ((a, state.second), (b, other.second));
         match self {
             Self::Sum | Self::Mean | Self::Variance => {
-                let sum = a + b;
-                let from_b = sum - a;
-                state.second += (a - (sum - from_b)) + (b - from_b) + other.second;
-                (state.first, state.third) = (sum, state.third + other.third);
+                (state.first, state.second) = compensated::add(own, others);
+                state.third += other.third;
             }
             Self::Product => {
-                let product = a * b;
-                let error = a.mul_add(b, -product) + (a * other.second + state.second * b);
-                // Fractions lie in [1/2, 1], so one doubling at most brings the product back.
-                let low = product.abs() < 0.5;
-                let scale = if low { 2.0 } else { 1.0 };
-                (state.first, state.second) = (product * scale, error * scale);
-                state.third += other.third - f64::from(low);
+                let (product, doubled) = compensated::multiply_fractions(own, others);
+                (state.first, state.second) = product;
+                state.third += other.third - f64::from(doubled);
             }
             Self::IntegerSum => {
                 state.second = state.second.max(a + other.second);

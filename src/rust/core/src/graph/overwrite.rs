@@ -11,7 +11,7 @@ use super::{Array, Kind, Node, State};
 use crate::backend::Target;
 use crate::layout::MAX_RANK;
 use crate::subscript::Selection;
-use crate::{stats, Buffer, DType, Result};
+use crate::{Buffer, DType, Result};
 
 /// What a record of an assignment is charged besides its values. It bounds the length of a chain.
 const RECORD_BYTES: usize = 4096;
@@ -175,8 +175,7 @@ impl Array {
             }
         };
         let program = self.program_for_pass()?;
-        device.with_room(|| device.backend()?.scatter(&program, target, out))?;
-        stats::LAUNCHES.add(1);
+        device.launch(|backend| backend.scatter(&program, target, out))?;
         Ok(())
     }
 

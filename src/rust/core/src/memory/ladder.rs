@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::policy::{Depth, Reason};
-use crate::{Buffer, Device, Error, Result};
+use crate::{stats, Backend, Buffer, Device, Error, Result};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Remedy {
@@ -70,6 +70,13 @@ impl Device {
     /// Runs a backend call that may need memory outside the ledger, for a module or a library.
     pub(crate) fn with_room<T>(&self, call: impl FnMut() -> Result<T>) -> Result<T> {
         self.climb(0, call)
+    }
+
+    /// Runs one kernel of the backend, with room for it, and counts it.
+    pub(crate) fn launch<T>(&self, call: impl Fn(&dyn Backend) -> Result<T>) -> Result<T> {
+        let result = self.with_room(|| call(self.backend()?))?;
+        stats::LAUNCHES.add(1);
+        Ok(result)
     }
 
     /// Runs `work` with one way of making room left out.

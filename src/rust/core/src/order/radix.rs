@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{na, stats, Array, Buffer, DType, Result};
+use crate::{na, Array, Buffer, DType, Result};
 
 /// Where missing values go.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -129,8 +129,7 @@ impl Array {
         let (device, dtype) = (self.device(), self.dtype());
         let mut values = Shuttle::new(self)?;
         let varying =
-            device.with_room(|| device.backend()?.varying_bits(&values.current, dtype, order))?;
-        stats::LAUNCHES.add(1);
+            device.launch(|backend| backend.varying_bits(&values.current, dtype, order))?;
         let mut moved = payload.map(Shuttle::new).transpose()?;
         for shift in (0..u64::BITS).step_by(8).filter(|shift| varying >> shift & 0xFF != 0) {
             let to = values.destination()?;
@@ -138,8 +137,7 @@ impl Array {
             let pair = moved.as_ref().zip(moved_to.as_deref());
             let payload = pair.map(|(from, to)| (from.dtype, [&*from.current, to]));
             let sorting = Sorting { dtype, order, values: [&values.current, &to], payload };
-            device.with_room(|| device.backend()?.sort_by_byte(&sorting, shift))?;
-            stats::LAUNCHES.add(1);
+            device.launch(|backend| backend.sort_by_byte(&sorting, shift))?;
             values.advance(to);
             moved.iter_mut().zip(moved_to).for_each(|(moved, to)| moved.advance(to));
         }

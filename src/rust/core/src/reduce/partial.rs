@@ -1,6 +1,6 @@
 //! The state of a reduction, and how two states merge. `kernels/reduce.cu` is the CUDA twin.
 
-use crate::na;
+use crate::{compensated, na};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Reduction {
@@ -59,22 +59,13 @@ impl Reduction {
     #[inline]
     pub fn merge(self, state: &mut Partial, other: &Partial) {
         let (a, b) = (state.first, other.first);
+        let (own, others) = ((a, state.second), (b, other.second));
         match self {
-            Self::Sum => {
-                // Knuth's two-sum: the exact error of one addition.
-                let sum = a + b;
-                let from_b = sum - a;
-                state.second += (a - (sum - from_b)) + (b - from_b) + other.second;
-                state.first = sum;
-            }
+            Self::Sum => (state.first, state.second) = compensated::add(own, others),
             Self::Product => {
-                let product = a * b;
-                let error = a.mul_add(b, -product) + (a * other.second + state.second * b);
-                // Fractions lie in [1/2, 1], so one doubling at most brings the product back.
-                let low = product.abs() < 0.5;
-                let scale = if low { 2.0 } else { 1.0 };
-                (state.first, state.second) = (product * scale, error * scale);
-                state.exponent += other.exponent - i64::from(low);
+                let (product, doubled) = compensated::multiply_fractions(own, others);
+                (state.first, state.second) = product;
+                state.exponent += other.exponent - i64::from(doubled);
             }
             Self::Range => {
                 state.first = if b < a { b } else { a };

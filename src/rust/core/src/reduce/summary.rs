@@ -64,8 +64,7 @@ impl Array {
             return Ok(reduction.identity());
         }
         let (device, program) = (self.device(), self.program_for_pass()?);
-        let partial = device.with_room(|| device.backend()?.reduce(&program, reduction))?;
-        stats::LAUNCHES.add(1);
+        let partial = device.launch(|backend| backend.reduce(&program, reduction))?;
         stats::BYTES_TO_HOST.add(size_of::<Partial>());
         Ok(partial)
     }

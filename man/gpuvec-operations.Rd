@@ -165,13 +165,14 @@
     \item{Missing values}{Where \code{NA} meets \code{NaN}, R leaves the result to the platform. Here
       an operator gives its first operand, and a summary, margin, scan or product gives \code{NA}.}
     \item{Last bits}{Transcendental functions, distributions and matrix products may differ in the
-      last few bits. Whole powers, and logarithms of powers of 2 and 10, are exact.}
+      last few bits. Whole powers, and logarithms of powers of 2 and 10, are exact. At subnormal
+      arguments \code{dgamma} may differ by more.}
     \item{More accurate}{gpuvec is the more accurate in sums that cancel, as in
       \code{cumsum(as_gpu(c(1e30, 1, -1e30)))}; in products beyond \code{1e4932}, as in
       \code{cumprod(as_gpu(rep(c(1e300, 1e-300), each = 20)))}; in \code{\%\%} of very large
       quotients; in the gamma family far below zero and next to it; in \code{signif} at the ends of
       the range; in \code{qnorm} at the centre and, before R 4.3, in the far tail; in
-      \code{qlogis}, \code{dgamma} and \code{dbinom} at subnormal arguments; in the mean of a long
+      \code{qlogis} and \code{dbinom} at subnormal arguments; in the mean of a long
       constant column, which \code{scale} therefore makes \code{NaN}; in
       \code{dbinom} of infinite size, which older versions of R make \code{NaN}; and in
       \code{lchoose(as_gpu(0.5), 9999)}.}

@@ -110,6 +110,8 @@ test_that("a read by R never changes a float, and a write widens it only if it m
   # As base code does, without dispatch.
   write <- function(x, value) `class<-`(`[<-`(unclass(x), 1L, value), class(x))
   expect_identical(gpu_type(`[<-`(x, 1L, 0.1)), "float")
+  x <- write(x, 0.5)
+  expect_identical(gpu_type(x + 1), "float")
   x <- write(x, 0.1)
   expect_identical(list(gpu_type(x), (x + 0)[[1]]), list("double", 0.1))
 })

@@ -7,6 +7,7 @@
 
 library(gpuvec, warn.conflicts = FALSE)
 invisible(gpu_device("cuda"))
+source(system.file("bench", "timing.R", package = "gpuvec", mustWork = TRUE))
 
 arguments <- commandArgs(trailingOnly = TRUE)
 n <- if (length(arguments) > 0L) as.numeric(arguments[1L]) else 1e8
@@ -20,30 +21,17 @@ workloads <- list(
   sqdist = list(arrays = 2, code = quote(sum((x - y)^2)))
 )
 
-median_ms <- function(code, data) {
-  run <- as.function(list(bquote(gpu_sync(.(code)))), list2env(data))
-  times <- vapply(seq_len(2L * runs), function(index) {
-    start <- unclass(Sys.time())
-    run()
-    unclass(Sys.time()) - start
-  }, 0)
-  1000 * median(tail(times, runs))
-}
-
 host <- list(x = runif(n), y = runif(n), z = runif(n))
 device <- lapply(host, as_gpu)
 own <- vapply(workloads, function(workload) {
   error <- max(abs(as_host(eval(workload$code, device)) / eval(workload$code, host) - 1))
   stopifnot("the result differs from base R's" = error < 1e-14)
-  median_ms(workload$code, device)
+  median_ms(workload$code, device, runs)
 }, 0)
 rm(device)
 gpu_gc()
 
-script <- system.file("bench", "bandwidth_cupy.py", package = "gpuvec", mustWork = TRUE)
-output <- system2("python3", c(shQuote(script), sprintf("%.0f", n), runs), stdout = TRUE)
-stopifnot("CuPy did not run" = is.null(attr(output, "status")))
-peer <- unlist(read.csv(text = output))
+peer <- unlist(peer_times("bandwidth_cupy.py", n, runs))
 
 terabytes_per_second <- function(arrays, ms) arrays * 8 * n / ms / 1e9
 copy <- terabytes_per_second(2, peer[["copy"]])

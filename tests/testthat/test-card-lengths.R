@@ -21,7 +21,7 @@ test_that("lengths beyond 32 bits are exact", {
 
 test_that("so are subscripts, scans, margins and counts", {
   skip_unless_gpu()
-  for (n in c(2^31 + 6, 2^32 + 6)) {
+  for (n in c(2^31 + 8, 2^32 + 8)) {
     skip_if(gpu_limit() < 12 * n + 1e9, "needs a GPU of 53 GB")
     x <- gpu_seq(1, n)
     expect_same(
@@ -31,8 +31,8 @@ test_that("so are subscripts, scans, margins and counts", {
     expect_identical(c(which.max(x), which.min(abs(x - n + 3))), c(n, n - 3))
     expect_identical(c(median(x), tail(cumsum(x %% 2), 1)), c((n + 1) / 2, n / 2))
     expect_same(tabulate(x %/% n + 1), c(n - 1, 1))
-    expect_same(rowSums(`dim<-`(x %% 2, c(2, n / 2))), c(n / 2, 0))
-    expect_same(apply(`dim<-`(x, c(2, n / 2)), 1, max), c(n - 1, n))
+    expect_same(rowSums(`dim<-`(x %% 2, c(4, n / 4))), c(n / 4, 0, n / 4, 0))
+    expect_same(apply(`dim<-`(x, c(4, n / 4)), 1, max), n - 3:0)
     gpu_gc()
     flags <- gpu_eval(gpu_vector("logical", n))
     flags[c(n, 2^31 + 1, 7)] <- TRUE

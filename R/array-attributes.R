@@ -1,5 +1,5 @@
 # What follows "gpuvec" in the class: the implicit class that a class attribute would hide.
-implicit_classes <- c("matrix", "array", "double", "integer", "numeric", "logical")
+implicit_classes <- c("matrix", "array", "double", "integer", "numeric", "logical", "complex")
 
 # The attributes that `x` would have as a plain R object.
 own_attributes <- function(x) {

@@ -3,6 +3,9 @@ as_gpu <- function(x, type = NULL) {
   if (is.data.frame(x)) {
     x <- frame_to_matrix(x)
   }
+  if (is_complex_operand(x) || (type == "complex" && is_operand(x))) {
+    return(converted_complex(x, type))
+  }
   if (!is_operand(x)) {
     stop_argument(
       "`x` must be a numeric or logical vector, matrix or array, not ", describe_class(x), ".\n",
@@ -13,7 +16,7 @@ as_gpu <- function(x, type = NULL) {
 }
 
 is_gpu <- function(x) {
-  inherits(x, "gpuvec") && holds_numbers(x)
+  inherits(x, "gpuvec") && (holds_numbers(x) || is.complex(x))
 }
 
 gpu_type <- function(x) {
@@ -21,6 +24,7 @@ gpu_type <- function(x) {
   native(.Call(wrap__array_type, x))
 }
 
+# Real ones, that is. See complex-array.R for the others.
 holds_numbers <- function(x) {
   is.double(x) || is.integer(x) || is.logical(x)
 }
@@ -59,13 +63,11 @@ conversion_hint <- function(x) {
     "Pass as.integer(x) for its codes, or encode it with model.matrix()."
   } else if (is.character(x)) {
     "Pass as.numeric(x) if the strings hold numbers."
-  } else if (is.complex(x)) {
-    "Pass Re(x) and Im(x) apart."
   } else if (isS4(x)) {
     "Pass as.matrix(x) or as.numeric(x)."
   } else if (is.list(x)) {
     "Pass unlist(x), or use lapply(x, as_gpu)."
-  } else if (holds_numbers(x)) {
+  } else if (holds_numbers(x) || is.complex(x)) {
     "Pass as.numeric(x) for its values, or unclass(x) to keep its dimensions too."
   } else {
     "Pass numbers, such as numeric() for an empty vector."

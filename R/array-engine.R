@@ -122,3 +122,12 @@ count_below <- function(table, keys, inclusive) {
 count_present <- function(x) {
   length(x) - sum(is.na(x))
 }
+
+`%or%` <- function(value, otherwise) {
+  if (is.null(value)) otherwise else value
+}
+
+# For an argument of an S4 method, whose generic may have another default or none.
+given <- function(value, default) {
+  if (missing(value)) default else value
+}

@@ -22,14 +22,6 @@ call_on_host <- function(.name, ...) {
 # These have methods for matrices. Base code can change the dimensions of a gpuvec and not its
 # class, so they must dispatch on the host copy.
 
-determinant.gpuvec <- function(x, logarithm = TRUE, ...) {
-  determinant(fall_back(x, "determinant"), logarithm, ...)
-}
-
-isSymmetric.gpuvec <- function(object, ...) {
-  isSymmetric(fall_back(object, "isSymmetric"), ...)
-}
-
 subset.gpuvec <- function(x, ...) {
   # The method for matrices evaluates `select` in the caller's frame, so it is called from there.
   call <- match.call()

@@ -9,6 +9,9 @@ as_host <- function(x) {
     values <- x
   }
   attributes(values) <- lapply(own_attributes(x), attribute_to_host)
+  if (inherits(values, "gpuvec_dist")) {
+    oldClass(values) <- setdiff(oldClass(values), "gpuvec_dist")
+  }
   values
 }
 
@@ -45,4 +48,8 @@ as.integer.gpuvec <- function(x, ...) {
 
 as.logical.gpuvec <- function(x, ...) {
   as.logical(converted(x, parent.frame()), ...)
+}
+
+as.complex.gpuvec <- function(x, ...) {
+  as.complex(converted(x, parent.frame()), ...)
 }

@@ -18,7 +18,7 @@ stop_argument <- function(...) {
 
 # Evaluates `code`, in which base R checks the user's arguments against a stand-in for the data, and
 # gives its complaints our classes and the user's call.
-base_rules <- function(code) {
+base_rules <- function(code, warn = warn_shape) {
   withCallingHandlers(
     code,
     error = function(error) {
@@ -29,7 +29,7 @@ base_rules <- function(code) {
     },
     warning = function(warning) {
       if (!inherits(warning, "gpuvec_warning")) {
-        warn_shape(conditionMessage(warning))
+        warn(conditionMessage(warning))
         invokeRestart("muffleWarning")
       }
     }
@@ -96,6 +96,13 @@ as_count <- function(value, name) {
     stop_argument("invalid '", name, "' argument: it must be one number from 0 to 2^52.")
   }
   count
+}
+
+as_number <- function(value, name) {
+  if (!holds_numbers(value) || length(value) != 1L || anyNA(value)) {
+    stop_argument("`", name, "` must be one number.")
+  }
+  as.double(value)
 }
 
 check_extent <- function(extent) {

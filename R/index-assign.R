@@ -3,7 +3,13 @@
 
 `[<-.gpuvec` <- function(x, ..., value) {
   subscripts <- subscripts_of(environment(), ...length() - missing(value))
-  if (missing(value)) value <- last_argument(...)
+  assign_subset(x, subscripts, if (missing(value)) last_argument(...) else value)
+}
+
+assign_subset <- function(x, subscripts, value) {
+  if ((is.complex(x) || is.complex(value)) && are_complex(x, value)) {
+    return(partwise(list(x, value), function(parts) assign_subset(parts[[1L]], subscripts, parts[[2L]])))
+  }
   if (!is_operand(x) || !is_assignable(value)) {
     return(assign_on_host("[<-", x, subscripts, value))
   }
@@ -16,7 +22,13 @@
 
 `[[<-.gpuvec` <- function(x, ..., value) {
   subscripts <- lapply(subscripts_of(environment(), ...length() - missing(value)), as_host)
-  if (missing(value)) value <- last_argument(...)
+  assign_element(x, subscripts, if (missing(value)) last_argument(...) else value)
+}
+
+assign_element <- function(x, subscripts, value) {
+  if ((is.complex(x) || is.complex(value)) && are_complex(x, value)) {
+    return(partwise(list(x, value), function(parts) assign_element(parts[[1L]], subscripts, parts[[2L]])))
+  }
   if (!is_operand(x) || !is_assignable(value)) {
     return(assign_on_host("[[<-", x, subscripts, value))
   }

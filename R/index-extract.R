@@ -10,6 +10,9 @@ positions <- function(x) {
 
 # The values of `x` at `picked`, with the attributes of `picked`.
 gather <- function(x, picked) {
+  if (is.complex(x) && array_info(x)$state != "host") {
+    return(on_parts(x, gather, picked))
+  }
   values <- if (array_info(x)$state == "host") {
     .subset(x, as.vector(picked))
   } else {
@@ -35,8 +38,15 @@ subscript_on_host <- function(operator, x, subscripts, ...) {
   }
   if (missing(drop)) drop <- TRUE
   if (array_info(x)$state == "host") {
+    # .subset() takes no empty argument.
+    whole <- vapply(subscripts, is_every_index, NA)
+    subscripts[whole] <- lapply(c(dim(x), double(length(whole)))[which(whole)], seq_len)
     return(subscript_on_host(quote(.subset), x, subscripts, drop = drop))
   }
+  if (is.complex(x)) on_parts(x, extract, subscripts, drop) else extract(x, subscripts, drop)
+}
+
+extract <- function(x, subscripts, drop) {
   if (all(vapply(subscripts, is_one_index, NA))) {
     return(gather(x, subscript_on_host(quote(`[`), positions(x), subscripts, drop = drop)))
   }

@@ -19,6 +19,9 @@ if (getRversion() < "4.3.0") {
 
 product <- function(name, x, y) {
   if (!is_operand(x) || !is_operand(y)) {
+    if (are_complex(x, y) && !is.null(x) && !is.null(y)) {
+      return(complex_product(name, x, y))
+    }
     refuse_non_numbers(x, y, "requires numeric/complex matrix/vector arguments")
     return(call_on_host(name, x, y))
   }
@@ -34,8 +37,12 @@ product <- function(name, x, y) {
     dim = check_extent(c(left$extent, right$extent)),
     dimnames = product_dimnames(left$dimnames, right$dimnames)
   )
-  extents <- as.double(c(left$extent, left$depth, right$extent))
-  native(.Call(wrap__matrix_product, x, y, extents, transpose_x, transpose_y, attributes))
+  extents <- c(left$extent, left$depth, right$extent, 1)
+  multiplied(x, y, extents, c(transpose_x, transpose_y, allows_tf32()), attributes)
+}
+
+allows_tf32 <- function() {
+  as_flag(getOption("gpuvec.tf32", FALSE), "options(gpuvec.tf32)")
 }
 
 # The dimensions that each operand is taken to have. A vector becomes a row or a column, whichever

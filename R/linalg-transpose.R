@@ -1,6 +1,6 @@
 t.gpuvec <- function(x) {
   if (!is_operand(x)) {
-    return(call_on_host("t", x))
+    return(if (is.complex(x)) on_parts(x, t) else call_on_host("t", x))
   }
   if (length(dim(x)) > 2L) {
     stop_argument("argument is not a matrix")

@@ -23,7 +23,7 @@ log_misplaces_arguments <- local({
 
 math <- function(name, x, ...) {
   if (!is_operand(x)) {
-    return(call_on_host(name, x, ...))
+    return(if (is.complex(x)) complex_math(name, x, ...) else call_on_host(name, x, ...))
   }
   if (name %in% scans) {
     return(dress(native(.Call(wrap__fold_scan, x, name)), list(names = names(x))))
@@ -62,7 +62,13 @@ signif_digits <- function(digits = 6) {
 }
 
 test_elements <- function(name, x) {
-  if (is_operand(x)) elementwise(name, x, shape_attributes(x)) else call_on_host(name, x)
+  if (is_operand(x)) {
+    elementwise(name, x, shape_attributes(x))
+  } else if (is.complex(x)) {
+    complex_test(name, x)
+  } else {
+    call_on_host(name, x)
+  }
 }
 
 is.na.gpuvec <- function(x) {

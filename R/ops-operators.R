@@ -17,7 +17,7 @@ prefer_gpuvec <- function(x, y, mx, my, cl, reverse) {
 
 unary_operator <- function(name, x) {
   if (!is_operand(x)) {
-    return(call_on_host(name, x))
+    return(if (is.complex(x) && name != "!") on_parts(x, get(name)) else call_on_host(name, x))
   }
   keeps_type <- is.logical(x) == (name == "!")
   elementwise(name, x, if (keeps_type) own_attributes(x) else shape_attributes(x))
@@ -29,6 +29,9 @@ binary_operator <- function(name, x, y) {
   if (is.null(y)) y <- logical()
   arithmetic <- name %in% arithmetic_operators
   if (!is_untimed_operand(x) || !is_untimed_operand(y)) {
+    if (are_complex(x, y)) {
+      return(complex_binary(name, x, y))
+    }
     if (arithmetic) refuse_non_numbers(x, y, "non-numeric argument to binary operator")
     return(call_on_host(name, x, y))
   }

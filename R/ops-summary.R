@@ -6,6 +6,9 @@ Summary.gpuvec <- function(..., na.rm = FALSE) {
     sum_values(..1, na.rm)
   } else if (all(vapply(list(...), function(x) is.null(x) || is_operand(x), NA))) {
     summarise(name, list(...), na.rm)
+  } else if (name == "sum" && are_complex(...)) {
+    total <- function(x) if (is_gpu(x) && is.complex(x)) complex_total(sum, x, na.rm) else sum(x, na.rm = na.rm)
+    sum(unlist(lapply(list(...), total)))
   } else {
     call_on_host(name, ..., na.rm = na.rm)
   }
@@ -47,5 +50,8 @@ extremes <- function(x) {
 }
 
 anyNA.gpuvec <- function(x, recursive = FALSE) {
+  if (is.complex(x)) {
+    return(any(is.na(x)))
+  }
   if (is_operand(x)) anyNA(extremes(x)) else call_on_host("anyNA", x, recursive)
 }

@@ -1,6 +1,9 @@
 # Functions that rearrange the elements of an array, or spread a vector over one.
 
 aperm.gpuvec <- function(a, perm = NULL, resize = TRUE, ...) {
+  if (is.complex(a)) {
+    return(on_parts(a, aperm, perm, resize))
+  }
   if (!is_operand(a)) {
     return(call_on_host("aperm", a, perm, resize, ...))
   }
@@ -112,11 +115,7 @@ outer_product <- function(X, Y, FUN = "*", ...) {
   type <- if (multiplies) max_real_type(X, Y)
   spread <- function(x, other, steps) view(bare(x, c(type, type_of(x))[1L], other), 0, sizes, steps)
   values <- FUN(spread(X, Y, c(1, 0)), spread(Y, X, c(0, 1)), ...)
-  if (length(values) != prod(sizes)) {
-    stop_argument(sprintf(
-      "dims [product %.0f] do not match the length of object [%.0f]", prod(sizes), length(values)
-    ))
-  }
+  check_filling(values, sizes)
   dim(values) <- check_extent(c(extents(X), extents(Y)))
   if (!is.null(margin_names(X)) || !is.null(margin_names(Y))) {
     dimnames(values) <- c(margin_names(X, TRUE), margin_names(Y, TRUE))
@@ -146,6 +145,14 @@ sweep_out <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
 }
 
 # nolint end
+
+check_filling <- function(values, dim) {
+  if (length(values) != prod(dim)) {
+    stop_argument(sprintf(
+      "dims [product %.0f] do not match the length of object [%.0f]", prod(dim), length(values)
+    ))
+  }
+}
 
 max_real_type <- function(x, y) {
   if (common_type(list(x, y)) == "float") "float" else "double"

@@ -7,6 +7,9 @@ are_operands <- function(values) {
 c.gpuvec <- function(..., recursive = FALSE, use.names = TRUE) {
   parts <- list(...)
   if (!are_operands(parts)) {
+    if (are_complex(...)) {
+      return(partwise(parts, function(parts) do.call(c.gpuvec, c(parts, use.names = use.names))))
+    }
     return(call_on_host("c", ..., recursive = recursive, use.names = use.names))
   }
   parts <- parts[!vapply(parts, is.null, NA)]
@@ -39,6 +42,9 @@ bind <- function(name, parts, expressions, deparse.level) {
   is_matrix <- vapply(parts, function(x) length(dim(x)) == 2L, NA)
   names(parts) <- bind_labels(names(parts), expressions, deparse.level * !is_matrix)
   if (!are_operands(parts)) {
+    if (do.call(are_complex, unname(parts), quote = TRUE)) {
+      return(partwise(parts, function(parts) bind(name, parts, expressions, 0)))
+    }
     return(do.call(name, c(lapply(parts, fall_back, name), deparse.level = 0), quote = TRUE))
   }
   along <- if (name == "cbind") 2L else 1L

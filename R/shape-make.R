@@ -2,10 +2,18 @@
 
 gpu_vector <- function(type = "double", length = 0L) {
   type <- check_string(type, "type")
+  if (type == "complex") {
+    return(as_gpu(gpu_vector("double", length), type))
+  }
   filled(0, if (type == "numeric") "double" else type, as_count(length, "length"))
 }
 
 gpu_matrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames = NULL) {
+  if (is_complex_operand(data)) {
+    shape <- c(if (!missing(nrow)) list(nrow = nrow), if (!missing(ncol)) list(ncol = ncol))
+    make <- function(part) do.call(gpu_matrix, c(list(part, byrow = byrow, dimnames = dimnames), shape))
+    return(on_parts(data, make))
+  }
   if (!is_operand(data)) {
     stop_argument("`data` must be numeric or logical, not ", describe_class(data), ".")
   }

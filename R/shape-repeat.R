@@ -1,6 +1,9 @@
 # rep() and its kin, and rev().
 
 rep.gpuvec <- function(x, times = 1, length.out = NA, each = 1, ...) {
+  if (is.complex(x)) {
+    return(on_parts(x, rep, times, length.out, each))
+  }
   if (!all(vapply(list(x, times, length.out, each), is_operand, NA))) {
     return(call_on_host("rep", x, times = times, length.out = length.out, each = each))
   }
@@ -61,6 +64,9 @@ run_owners <- function(times, count, like) {
 }
 
 rep.int.gpuvec <- function(x, times) {
+  if (is.complex(x)) {
+    return(on_parts(x, rep.int, times))
+  }
   if (!is_operand(x) || !is_operand(times)) {
     return(call_on_host("rep.int", x, times))
   }
@@ -68,6 +74,9 @@ rep.int.gpuvec <- function(x, times) {
 }
 
 rep_len.gpuvec <- function(x, length.out) { # nolint: object_name_linter.
+  if (is.complex(x)) {
+    return(on_parts(x, rep_len, length.out))
+  }
   if (!is_operand(x)) {
     return(call_on_host("rep_len", x, length.out))
   }
@@ -76,7 +85,7 @@ rep_len.gpuvec <- function(x, length.out) { # nolint: object_name_linter.
 
 rev.gpuvec <- function(x) {
   if (!is_operand(x)) {
-    return(call_on_host("rev", x))
+    return(if (is.complex(x)) on_parts(x, rev) else call_on_host("rev", x))
   }
   if (length(x) == 0L) dress(bare(x), own_attributes(x)) else extract_vector(x, rev_indices(x))
 }

@@ -2,6 +2,9 @@
 
 margin_statistic <- function(name, statistic, by_row) {
   function(x, na.rm = FALSE, dims = 1, ...) {
+    if (is.complex(x)) {
+      return(on_parts(x, margin_statistic(name, statistic, by_row), na.rm, dims, ...))
+    }
     if (!is_operand(x)) {
       return(call_on_host(name, x, na.rm, dims, ...))
     }

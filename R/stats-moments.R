@@ -1,20 +1,24 @@
 mean.gpuvec <- function(x, trim = 0, na.rm = FALSE, ...) {
-  if (!is_operand(x) || !(is.numeric(trim) && isTRUE(trim <= 0))) {
+  if (!is_gpu(x) || !(is.numeric(trim) && isTRUE(trim <= 0))) {
     return(call_on_host("mean", x, trim = trim, na.rm = na.rm, ...))
+  }
+  if (is.complex(x)) {
+    return(complex_total(mean, x, isTRUE(na.rm)))
   }
   native(.Call(wrap__reduce_mean, x, isTRUE(na.rm)))
 }
 
 variance <- function(x, y = NULL, na.rm = FALSE, use) {
   if (!missing(use)) {
-    return(call_on_host("var", x, y, na.rm, use))
+    return(associate(x, y, use) %or% call_on_host("var", x, y, na.rm, use))
   }
   na.rm <- as_flag(na.rm, "na.rm")
   if (is_vector_operand(x) && is.null(y)) {
     return(native(.Call(wrap__reduce_variance, x, na.rm)))
   }
   if (na.rm || !is_vector_operand(x) || !is_vector_operand(y)) {
-    return(call_on_host("var", x, y, na.rm))
+    use <- if (na.rm) "na.or.complete" else "everything"
+    return(associate(x, y, use) %or% call_on_host("var", x, y, na.rm))
   }
   if (length(x) != length(y)) {
     stop_argument("incompatible dimensions")

@@ -3,15 +3,20 @@
 # file is read after those that define the methods.
 
 setOldClass("gpuvec")
+setOldClass("gpuvec_qr")
 
 # S4 takes a gpuvec for each of its implicit classes, but does not know how to make it one.
 invisible(lapply(setdiff(implicit_classes, "double"), function(class, where) {
   setAs("gpuvec", class, function(from) as(as_host(from), class), where = where)
 }, where = environment()))
 
-# Each has its method, and the arguments that may be gpuvecs.
-s4_method <- function(method, operands = "x") {
-  list(method = method, operands = operands)
+# Each has its method, the arguments that may be on the device, and the class of each there.
+s4_method <- function(method, operands = "x", classes = "gpuvec") {
+  list(method = method, operands = operands, classes = rep_len(classes, length(operands)))
+}
+
+of_qr <- function(method, operands = c("qr", "y")) {
+  s4_method(method, operands, c("gpuvec_qr", "gpuvec"))
 }
 
 s4_methods <- list(
@@ -33,7 +38,31 @@ s4_methods <- list(
   which = s4_method(which_true),
   which.min = s4_method(which_extreme("which.min")),
   which.max = s4_method(which_extreme("which.max")),
-  rank = s4_method(ranking)
+  rank = s4_method(ranking),
+  solve = s4_method(solve_system, c("a", "b")),
+  norm = s4_method(matrix_norm),
+  rcond = s4_method(reciprocal_condition),
+  chol2inv = s4_method(cholesky_inverse),
+  backsolve = s4_method(back_substitute, c("r", "x")),
+  forwardsolve = s4_method(forward_substitute, c("l", "x")),
+  kronecker = s4_method(kronecker_product, c("X", "Y")),
+  qr.Q = of_qr(qr_q, "qr"),
+  qr.R = of_qr(qr_r, "qr"),
+  qr.qy = of_qr(qr_qy),
+  qr.qty = of_qr(qr_qty),
+  qr.coef = of_qr(qr_coef),
+  qr.fitted = of_qr(qr_fitted),
+  qr.resid = of_qr(qr_resid),
+  qr.solve = s4_method(qr_solve, c("a", "b")),
+  svd = s4_method(singular_values),
+  eigen = s4_method(spectrum_of),
+  cov = s4_method(association("cov"), c("x", "y")),
+  cor = s4_method(association("cor"), c("x", "y")),
+  cov2cor = s4_method(correlations_from, "V"),
+  dist = s4_method(distances),
+  mahalanobis = s4_method(mahalanobis_distances, c("x", "cov")),
+  fft = s4_method(fourier, "z"),
+  mvfft = s4_method(column_fourier, "z")
 )
 
 # From R 4.4 the cross products dispatch on S3 classes.
@@ -44,11 +73,19 @@ if (getRversion() < "4.4.0") {
 
 invisible(lapply(names(s4_methods), where = environment(), function(name, where) {
   setGeneric(name, where = where)
-  operands <- s4_methods[[name]]$operands
-  pairs <- list(c("gpuvec", "ANY"), c("ANY", "gpuvec"), c("gpuvec", "gpuvec"))
-  for (classes in if (length(operands) == 2L) pairs else "gpuvec") {
-    setMethod(name, `names<-`(classes, operands), s4_methods[[name]]$method, where = where)
+  own <- s4_methods[[name]]
+  pairs <- list(c(own$classes[1L], "ANY"), c("ANY", own$classes[2L]), own$classes)
+  for (classes in if (length(own$operands) == 2L) pairs else own$classes) {
+    setMethod(name, `names<-`(classes, own$operands), own$method, where = where)
   }
+}))
+
+setMethod("qr.solve", "gpuvec_qr", qr_solve)
+
+# R and Matrix have methods for the second argument of these, which would otherwise tie with ours.
+invisible(lapply(c("missing", "character"), where = environment(), function(class, where) {
+  setMethod("norm", c("gpuvec", class), matrix_norm, where = where)
+  setMethod("rcond", c("gpuvec", class), reciprocal_condition, where = where)
 }))
 
 # S4 dispatch turns an error in an argument into a plain one, which a handler for, say,
@@ -58,7 +95,10 @@ setLoadActions(function(namespace) {
   for (name in names(s4_methods)) {
     generic <- get(name, namespace)
     definition <- generic@.Data
-    steps <- c(quote(`{`), lapply(s4_methods[[name]]$operands, as.name), body(generic))
+    steps <- lapply(s4_methods[[name]]$operands, function(operand) {
+      bquote(if (!missing(.(as.name(operand)))) .(as.name(operand)))
+    })
+    steps <- c(quote(`{`), steps, body(generic))
     body(definition, environment(generic)) <- as.call(steps)
     generic@.Data <- definition
     assign(name, generic, namespace)

@@ -39,6 +39,7 @@ masks <- c(
     match = mask("match", 1:2, quote(match_values())),
     `%in%` = mask("%in%", 1:2, quote(is_among())),
     `%o%` = mask("%o%", 1:2, quote(outer_product())),
+    `%x%` = mask("%x%", 1:2, quote(kronecker_product())),
     # R CMD check takes this for a method of max(), and warns unless it has `...`.
     max.col = mask("max.col", 1L, quote(max_column()), formals(function(...) NULL)),
     findInterval = mask("findInterval", 1:2, quote(find_interval()))

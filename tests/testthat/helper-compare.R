@@ -60,3 +60,12 @@ cost_of <- function(code) {
   force(code)
   as.list(unlist(gpu_stats()) - before)
 }
+
+# Rounds to the nearest float with base R alone.
+to_float <- function(x) {
+  known <- !is.na(x)
+  x[known] <- readBin(
+    writeBin(as.double(x[known]), raw(), size = 4L), "double", sum(known), size = 4L
+  )
+  x
+}

@@ -16,16 +16,16 @@ base_outcome <- function(call, inputs) {
 }
 
 # NULL if the outcomes agree, and otherwise how they differ.
-disagreement <- function(actual, expected, tolerance, on_device) {
+disagreement <- function(actual, expected, alike, on_device) {
   if (expected$failed || actual$failed) {
     agrees <- expected$failed && inherits(actual$value, "gpuvec_error_argument")
     return(if (!agrees) "in failing")
   }
   if (actual$warned != expected$warned) {
     "in warning"
-  } else if (all(on_device, length(expected$value) > 1L, !is_gpu(actual$value))) {
+  } else if (all(on_device, length(expected$value) > 1L, !is.list(expected$value), !is_gpu(actual$value))) {
     "in being on the host"
-  } else if (!same_values(as_host(actual$value), expected$value, tolerance)) {
+  } else if (!alike(as_host(actual$value), expected$value)) {
     "in value"
   }
 }
@@ -46,7 +46,7 @@ same_values <- function(actual, expected, tolerance) {
 }
 
 brief <- function(value) {
-  value <- if (inherits(value, "error")) conditionMessage(value) else as_host(value)
+  value <- if (inherits(value, "error")) conditionMessage(value) else on_host(value)
   substr(
     deparse1(if (length(value) > 40L) list(length(value), head(c(value), 8L)) else value), 1L, 300L
   )
@@ -54,18 +54,21 @@ brief <- function(value) {
 
 # `...` are lists of the values that each variable of `calls` takes. Those named in `device` are
 # uploaded, where they can be. With `stays`, results of several elements must be on the device.
-expect_like_base <- function(calls, ..., device = "x", tolerance = 0, stays = TRUE) {
+expect_like_base <- function(calls, ..., device = "x", tolerance = 0, stays = TRUE, type = NULL,
+                             alike = function(...) same_values(..., tolerance)) {
   choices <- list(...)
   combinations <- expand.grid(lapply(choices, seq_along))
   problems <- character()
   for (row in seq_len(nrow(combinations))) {
     inputs <- Map(`[[`, choices, combinations[row, ])
     uploaded <- inputs
-    uploaded[device] <- lapply(inputs[device], function(x) if (is_operand(x)) g(x) else x)
+    uploaded[device] <- lapply(inputs[device], function(x) {
+      if (is_operand(x) || is.complex(x)) g(x, type) else x
+    })
     for (call in c(calls)) {
       expected <- base_outcome(call, inputs)
       actual <- outcome(eval(call, uploaded, topenv()))
-      problem <- disagreement(actual, expected, tolerance, stays)
+      problem <- disagreement(actual, expected, alike, stays)
       if (!is.null(problem)) {
         problems <- c(problems, sprintf(
           "%s differs %s for %s\n  gpuvec: %s\n  base R: %s", deparse1(call), problem,

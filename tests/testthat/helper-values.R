@@ -2,15 +2,6 @@ g <- function(x, type = NULL) as_gpu(x, type)
 
 types <- c("logical", "integer", "float", "double")
 
-# Rounds to the nearest float with base R alone.
-to_float <- function(x) {
-  known <- !is.na(x)
-  x[known] <- readBin(
-    writeBin(as.double(x[known]), raw(), size = 4L), "double", sum(known), size = 4L
-  )
-  x
-}
-
 edge_doubles <- c(
   NA, NaN, Inf, -Inf, 0, -0, 1, -1, 2, -2, 3, -3, 0.5, -0.5, 1.5, -1.5, 2.5, -2.5, 0.25, -0.75, 0.1,
   -0.3, 0.999, 1.001, 7, 10, -10, 22, 100, 170.5, 172, -170.5, 709, 710, -745, 1000, 12345.678, pi,

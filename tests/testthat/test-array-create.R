@@ -56,7 +56,7 @@ test_that("a numeric data frame becomes a matrix", {
 
 test_that("input that makes no sense gets an error that says what to pass", {
   refused <- list(
-    "as.numeric" = "1", "unlist" = list(1), "model.matrix" = factor("a"), "Re\\(x\\)" = 1i,
+    "as.numeric" = "1", "unlist" = list(1), "model.matrix" = factor("a"),
     "unclass" = Sys.Date(), "unclass" = ts(1:3), "numeric\\(\\)" = NULL, "Pass numbers" = sum,
     "Pass numbers" = as.raw(1)
   )

@@ -57,7 +57,7 @@ test_that("a value that is no number takes the array to the host", {
   allow_fallbacks()
   expect_like_base(
     alist(`[<-`(x, 1, value = value), `[[<-`(x, 2, value = value)), stays = FALSE,
-    x = list(c(a = 1, b = 2)), value = list("one", 1i, list(3), factor("k"))
+    x = list(c(a = 1, b = 2)), value = list("one", list(3), factor("k"))
   )
 })
 

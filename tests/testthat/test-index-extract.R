@@ -131,3 +131,10 @@ test_that("a few elements do not keep a large array alive", {
   expect_lt(gpu_memory()$outstanding, 1e4)
   expect_identical(vapply(kept, sum, 0), c(6 * 1:5, 3 * 1:5))
 })
+
+test_that("a plain matrix that has been given the class takes empty subscripts", {
+  m <- matrix(1:6, 2)
+  x <- structure(m, class = class(g(m)))
+  expect_identical(list(x[, 2:3], x[1L, ], x[, , drop = FALSE]), list(m[, 2:3], m[1L, ], m))
+  expect_error(x[, , 1L], class = "gpuvec_error_argument")
+})

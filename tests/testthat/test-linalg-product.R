@@ -111,5 +111,37 @@ test_that("the inputs of a product do not change", {
 test_that("text is an error, and other operands fall back", {
   expect_error(g(1:2) %*% c("a", "b"), "requires numeric", class = "gpuvec_error_argument")
   allow_fallbacks()
-  expect_identical(g(1:2) %*% c(1i, 2i), 1:2 %*% c(1i, 2i))
+  expect_identical(g(1:2) %*% ts(3:4), 1:2 %*% ts(3:4))
+})
+
+test_that("a product reads the source of a transpose, and makes no copy", {
+  a <- noise(300, 40)
+  x <- g(a)
+  y <- g(a[, 1:3])
+  flipped <- t(x)
+  calls <- alist(flipped %*% y, t(y) %*% x, crossprod(flipped, t(x)), tcrossprod(flipped, t(y)), y %*% t(y))
+  expected <- list(crossprod(a, a[, 1:3]), crossprod(a[, 1:3], a), tcrossprod(a), crossprod(a, a[, 1:3]), tcrossprod(a[, 1:3]))
+  for (at in seq_along(calls)) {
+    expect_identical(cost_of(result <- eval(calls[[at]]))$launches, 1)
+    expect_near(result, expected[[at]])
+  }
+  expect_identical(array_info(flipped)$state, "pending")
+  expect_near(`dim<-`(flipped, dim(a)) %*% 1:40, `dim<-`(t(a), dim(a)) %*% 1:40)
+})
+
+test_that("a large cross product is symmetric, and keeps NA and NaN in their lines", {
+  a <- replace(round(noise(5, 1030)), c(1, 7, 5000), c(Inf, NA, NaN))
+  meeting <- tcrossprod(seq_len(1030) %in% c(1, 2, 1000)) > 0
+  for (type in c("double", "float")) {
+    expect_same(crossprod(g(a, type)), crossprod(a), either = c(meeting))
+    expect_same(tcrossprod(g(t(a), type))[2L, ], rep(NA_real_, 1030))
+  }
+})
+
+test_that("TF32 is used only when it is asked for", {
+  skip_unless_gpu()
+  x <- g(matrix(1 + seq_len(512^2) * 2^-23, 512), "float")
+  error <- function() max(abs(x %*% g(diag(512), "float") - x))
+  expect_gt(withr::with_options(list(gpuvec.tf32 = TRUE), error()), 1e-5)
+  expect_identical(error(), 0)
 })

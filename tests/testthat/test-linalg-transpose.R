@@ -14,3 +14,14 @@ test_that("t() moves every element, of every type", {
     expect_same(t(g(values) + 1L), t(values + 1L))
   }
 })
+
+test_that("a transpose keeps its values when its source is assigned to or freed", {
+  x <- g(noise(40, 30))
+  flipped <- t(x)
+  x[1L, ] <- 0
+  expect_near(flipped %*% diag(40), t(noise(40, 30)))
+  again <- t(flipped <- t(x))
+  gpu_free(x)
+  expect_same(again, replace(noise(40, 30), row(noise(40, 30)) == 1L, 0))
+  expect_same(flipped[, 2:3], t(noise(40, 30))[, 2:3])
+})

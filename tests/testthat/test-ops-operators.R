@@ -97,7 +97,6 @@ test_that("operands that the device cannot hold get base R's answer by a fallbac
   expect_error(g(1:3) == "2", class = "gpuvec_error_fallback")
   allow_fallbacks()
   expect_identical(g(1:3) == "2", c(FALSE, TRUE, FALSE))
-  expect_identical(g(1:3) * 1i, 1:3 * 1i)
   expect_identical(table(c(1, 1, 2)) / g(c(2, 4)), table(c(1, 1, 2)) / c(2, 4))
 })
 

@@ -20,9 +20,9 @@ test_that("the page lists every elementwise operation under its rule", {
 })
 
 test_that("each other function that it lists runs on the device", {
-  products <- c("%*%", "crossprod", "tcrossprod")
-  expect_setequal(unlist(entries("Other functions")), c(names(tour), products))
-  expect_identical(take_tour(300), length(tour))
+  calls <- c(tour, library_tour)
+  expect_setequal(unlist(entries("Other functions")), names(calls))
+  expect_identical(take_tour(300, calls), length(calls))
 })
 
 test_that("it leaves out no function that has a method or a mask", {
@@ -33,13 +33,12 @@ test_that("it leaves out no function that has a method or a mask", {
   groups <- c(methods::getGroupMembers("Summary"), scans)
   defined <- c(methods[methods[, 2L] == "gpuvec", 1L], exports, groups)
   listed <- unlist(c(entries("Elementwise"), entries("Other functions")))
-  dispatch <- c("Math", "Ops", "Summary", "chooseOpsMethod")
+  dispatch <- c("Complex", "Math", "Ops", "Summary", "chooseOpsMethod")
   readers <- c(
-    "as.double", "as.integer", "as.logical", "as.vector", "format", "head", "print", "str", "tail"
+    "as.complex", "as.double", "as.integer", "as.logical", "as.vector", "format", "head", "print", "str", "tail"
   )
   on_host <- c(
-    "all.equal", "as.data.frame", "as.Date", "as.POSIXct", "determinant", "isSymmetric", "subset",
-    "xtfrm"
+    "all.equal", "as.data.frame", "as.Date", "as.POSIXct", "subset", "xtfrm"
   )
   expect_identical(setdiff(defined, c(listed, dispatch, readers, on_host)), character())
 })

@@ -39,7 +39,5 @@ test_that("other arguments fall back, and are not ignored", {
   expect_error(mean(g(x), trim = 0.25), class = "gpuvec_error_fallback")
   allow_fallbacks()
   expect_identical(mean(g(x), trim = 0.25, na.rm = TRUE), 2.5)
-  expect_identical(var(g(x), use = "complete.obs"), var(x, use = "complete.obs"))
-  expect_identical(var(g(x), g(rev(x)), na.rm = TRUE), var(x, rev(x), na.rm = TRUE))
-  expect_identical(var(g(as.matrix(cars))), var(as.matrix(cars)))
+  expect_identical(var(g(x), rev(x), use = "pairwise"), var(x, rev(x), use = "pairwise"))
 })

@@ -22,9 +22,10 @@ test_that("gpuvec and Matrix work in either order", {
         lapply(list(sparse %*% sparse, crossprod(sparse)), function(m) unname(as.matrix(m))),
         class(drop(as_gpu(matrix(1:2)))),
         c(rowSums(sparse), colMeans(sparse), diag(`diag<-`(sparse, 4)), which(sparse > 0)),
+        c(norm(sparse), rcond(Matrix(c(2, 0, 1, 2), 2)), det(sparse), solve(sparse, 1:2)[2L], kronecker(sparse, 2)[1L]),
         {
           source(file)
-          take_tour(20, home = globalenv()) == length(tour)
+          take_tour(20, c(tour, library_tour), globalenv()) > length(tour)
         }
       )
     })
@@ -32,7 +33,8 @@ test_that("gpuvec and Matrix work in either order", {
       result$value[1:2], list(rep(list(diag(2) * 9), 4L), rep(list(diag(2) * 9), 2L))
     )
     expect_identical(result$value[[3L]], c("gpuvec", "integer", "numeric"))
-    expect_identical(result$value[4:5], list(c(3, 3, 1.5, 1.5, 4, 4, 1, 4), TRUE))
+    expect_identical(result$value[c(4L, 6L)], list(c(3, 3, 1.5, 1.5, 4, 4, 1, 4), TRUE))
+    expect_equal(result$value[[5L]], c(3, rcond(matrix(c(2, 0, 1, 2), 2)), 9, 2 / 3, 6))
   }
 })
 

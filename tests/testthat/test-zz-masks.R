@@ -36,7 +36,7 @@ test_that("each masked function takes the original's arguments", {
 })
 
 test_that("plain numbers give the original's results", {
-  expect_unchanged(tour, tour_inputs(20))
+  expect_unchanged(c(tour, library_tour), tour_inputs(20))
 })
 
 test_that("so does any other plain object, with its warnings and errors", {

@@ -35,7 +35,7 @@ UNARY(fabs) UNARY(floor) UNARY(ceil) UNARY(trunc) UNARY(rint) UNARY(sqrt) UNARY(
 UNARY(log) UNARY(log2) UNARY(log10) UNARY(log1p) UNARY(cos) UNARY(sin) UNARY(tan) UNARY(acos)
 UNARY(asin) UNARY(atan) UNARY(cosh) UNARY(sinh) UNARY(tanh) UNARY(acosh) UNARY(asinh) UNARY(atanh)
 UNARY(tgamma) UNARY(lgamma) UNARY(erf) UNARY(erfc) UNARY(round)
-BINARY(fmod) BINARY(pow) BINARY(fmin) BINARY(fmax) BINARY(atan2) BINARY(copysign)
+BINARY(fmod) BINARY(pow) BINARY(fmin) BINARY(fmax) BINARY(atan2) BINARY(copysign) BINARY(hypot)
 
 inline int abs(int a) { return __builtin_abs(a); }
 inline int ilogb(double a) { return __builtin_ilogb(a); }

@@ -1,29 +1,27 @@
 //! Sets the attributes of a new gpuvec, its class among them.
 
 use extendr_ffi::*;
-use gpuvec_core::{DType, Result};
+use gpuvec_core::Result;
 
+use crate::altrep::slot;
 use crate::object::Object;
 use crate::r;
 
-/// By type, then for a vector, a matrix and any other array.
+/// By [`slot`], then for a vector, a matrix and any other array.
 static CLASSES: [[r::Constant; 3]; 4] = [const { [const { r::Constant::new() }; 3] }; 4];
 
 /// A class attribute hides R's implicit class, so that is listed after `"gpuvec"`.
-fn class_names(dtype: DType, shape: usize) -> Vec<&'static str> {
+fn class_names(mode: &[&'static str], shape: usize) -> Vec<&'static str> {
     let shapes: [&[&str]; 3] = [&[], &["matrix", "array"], &["array"]];
-    let mode: &[&str] = match dtype {
-        DType::Logical => &["logical"],
-        DType::Integer => &["integer", "numeric"],
-        DType::Float | DType::Double => &["double", "numeric"],
-    };
     [&["gpuvec"], shapes[shape], mode].concat()
 }
 
 pub fn initialize() -> Result<()> {
-    for dtype in DType::ALL {
-        for (shape, class) in CLASSES[dtype as usize].iter().enumerate() {
-            class.set(Object::strings(&class_names(dtype, shape))?.raw());
+    let modes: [&[&str]; 4] =
+        [&["logical"], &["integer", "numeric"], &["double", "numeric"], &["complex"]];
+    for (mode, classes) in modes.into_iter().zip(&CLASSES) {
+        for (shape, class) in classes.iter().enumerate() {
+            class.set(Object::strings(&class_names(mode, shape))?.raw());
         }
     }
     Ok(())
@@ -42,8 +40,10 @@ pub fn are_bare(attributes: &Object) -> bool {
 
 /// Gives a new object `attributes`, a named list or `NULL`, and seals it. A `class` among them is
 /// the user's own, and goes before `"gpuvec"`.
-pub fn finish(object: &Object, dtype: DType, attributes: &Object) -> Result<()> {
+pub fn finish(object: &Object, attributes: &Object) -> Result<()> {
     let (object, attributes) = (object.raw(), attributes.raw());
+    // SAFETY: the object is live.
+    let classes = &CLASSES[slot(unsafe { TYPEOF(object) }).expect("a known type")];
     // SAFETY: both are live, and R's objections to a value are held back.
     let sealed = r::protect(|| unsafe {
         let names = Rf_getAttrib(attributes, R_NamesSymbol);
@@ -64,7 +64,7 @@ pub fn finish(object: &Object, dtype: DType, attributes: &Object) -> Result<()> 
             2 => 1,
             _ => 2,
         };
-        let mut class = CLASSES[dtype as usize][shape].get();
+        let mut class = classes[shape].get();
         if own_class != r::nil() {
             class = r::evaluate(r::Rf_lang3(r::symbol(c"c"), own_class, class), R_BaseEnv);
         }

@@ -8,7 +8,7 @@ use std::ffi::{c_char, CStr};
 use extendr_api::{GetSexp, Robj};
 use extendr_ffi::{
     Rf_allocVector, Rf_mkCharLenCE, Rf_protect, Rf_unprotect, DATAPTR_RO, R_CHAR, SET_STRING_ELT,
-    SEXP, SEXPTYPE, STRING_ELT, TYPEOF, VECTOR_ELT, XLENGTH,
+    SET_VECTOR_ELT, SEXP, SEXPTYPE, STRING_ELT, TYPEOF, VECTOR_ELT, XLENGTH,
 };
 use gpuvec_core::Result;
 
@@ -46,6 +46,17 @@ impl Object {
             }
             Rf_unprotect(1);
             vector
+        })
+    }
+
+    pub fn list(items: &[Object]) -> Result<Self> {
+        // SAFETY: the items are live, and nothing allocates after the list is made.
+        r::protect(|| unsafe {
+            let list = Rf_allocVector(SEXPTYPE::VECSXP, items.len() as isize);
+            for (index, item) in items.iter().enumerate() {
+                SET_VECTOR_ELT(list, index as isize, item.0);
+            }
+            list
         })
     }
 
@@ -88,6 +99,16 @@ impl Object {
         self.slice(SEXPTYPE::REALSXP)
     }
 
+    /// The real and imaginary part of each element of a complex vector.
+    pub fn pairs(&self) -> Result<&[[f64; 2]]> {
+        self.slice(SEXPTYPE::CPLXSXP)
+    }
+
+    pub fn is_complex(&self) -> bool {
+        // SAFETY: the object is live.
+        unsafe { TYPEOF(self.0) == SEXPTYPE::CPLXSXP }
+    }
+
     /// A count that R passes as one double.
     pub fn count(&self) -> Result<usize> {
         Ok(self.doubles()?[0] as usize)
@@ -102,6 +123,11 @@ impl Object {
 
     pub fn flag(&self) -> Result<bool> {
         Ok(self.slice::<i32>(SEXPTYPE::LGLSXP)?[0] != 0)
+    }
+
+    pub fn flags<const N: usize>(&self) -> Result<[bool; N]> {
+        let flags = self.slice::<i32>(SEXPTYPE::LGLSXP)?;
+        Ok(std::array::from_fn(|index| flags[index] != 0))
     }
 
     pub fn text(&self) -> &str {

@@ -1,39 +1,17 @@
 //! The devices that this process has started, and which one new arrays go to.
 
-use std::ffi::{c_char, c_int};
 use std::path::PathBuf;
 
 use extendr_api::{Operators, Robj};
 use gpuvec_core::memory::size::Size;
 use gpuvec_core::{Backend, Device, Error, Result};
-use gpuvec_cpu::Cpu;
+use gpuvec_cpu::{Cpu, Lapack};
 use gpuvec_cuda::Cuda;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
 use crate::signal::{notify, Notice};
 use crate::{r, runtime};
-
-extern "C" {
-    /// From the BLAS that R uses.
-    fn dgemm_(
-        transpose_a: &c_char,
-        transpose_b: &c_char,
-        m: &c_int,
-        n: &c_int,
-        k: &c_int,
-        alpha: &f64,
-        a: *const f64,
-        lda: &c_int,
-        b: *const f64,
-        ldb: &c_int,
-        beta: &f64,
-        c: *mut f64,
-        ldc: &c_int,
-        transpose_a_len: usize,
-        transpose_b_len: usize,
-    );
-}
 
 #[derive(Default)]
 struct Session {
@@ -128,7 +106,7 @@ fn start(gpu: Option<usize>) -> Result<&'static Device> {
     let backend: Box<dyn Backend> = match gpu {
         None => {
             let threads = settings.string("threads").parse().expect("R checked the number");
-            Box::new(Cpu::new(threads, dgemm_)?)
+            Box::new(Cpu::new(threads, Lapack::linked)?)
         }
         Some(ordinal) => {
             let library_folders = settings.strings("folders").iter().map(PathBuf::from).collect();

@@ -2,7 +2,7 @@
 
 use crate::folds::{Folding, Lines, Pieces};
 use crate::layout::Layout;
-use crate::matrix::Product;
+use crate::linalg::Linalg;
 use crate::order::{Order, Sorting};
 use crate::program::Program;
 use crate::reduce::{Partial, Reduction};
@@ -49,7 +49,7 @@ pub trait Backend: Send + Sync {
     fn cached(&self) -> u64;
 
     /// Waits for the device, then gives back cached bytes beyond `keep`. With `keep` at zero it
-    /// gives back the workspaces of libraries too.
+    /// gives back the handles and plans of libraries too.
     fn trim(&self, keep: u64) -> Result<()>;
 
     fn synchronize(&self) -> Result<()>;
@@ -96,16 +96,5 @@ pub trait Backend: Send + Sync {
     /// One stable pass of a radix sort, by the byte of the keys that starts at bit `shift`.
     fn sort_by_byte(&self, sorting: &Sorting, shift: u32) -> Result<()>;
 
-    /// Transposes a column-major matrix of `shape` rows and columns.
-    fn transpose(&self, dtype: DType, shape: [usize; 2], from: &Buffer, out: &Buffer)
-        -> Result<()>;
-
-    /// A NaN in the result is NA exactly when the row or column behind it holds an NA.
-    fn multiply(
-        &self,
-        product: &Product,
-        left: &Buffer,
-        right: &Buffer,
-        out: &Buffer,
-    ) -> Result<()>;
+    fn linalg(&self) -> &dyn Linalg;
 }

@@ -27,7 +27,8 @@ impl DType {
         let found = Self::ALL.into_iter().find(|dtype| dtype.name() == name);
         found.ok_or_else(|| {
             Error::Argument(format!(
-                "`type` must be \"double\", \"float\", \"integer\" or \"logical\", not \"{name}\"."
+                "`type` must be \"double\", \"float\", \"integer\", \"logical\" or \"complex\", \
+                 not \"{name}\"."
             ))
         })
     }

@@ -11,7 +11,7 @@ pub mod folds;
 pub mod graph;
 pub mod health;
 pub mod layout;
-pub mod matrix;
+pub mod linalg;
 pub mod memory;
 pub mod na;
 pub mod ops;

@@ -5,35 +5,37 @@ mod fold;
 mod gather;
 mod heap;
 mod interpret;
-mod matrix;
+mod linalg;
 mod scatter;
 mod sort;
 
 use gpuvec_core::backend::{Capacity, Target};
 use gpuvec_core::folds::{Folding, Lines, Pieces};
 use gpuvec_core::health::Health;
-use gpuvec_core::matrix::Product;
+use gpuvec_core::linalg::{Linalg, PlanCache};
 use gpuvec_core::memory::host::HostMemory;
 use gpuvec_core::order::{Order, Sorting};
 use gpuvec_core::program::Program;
 use gpuvec_core::reduce::{Partial, Reduction};
 use gpuvec_core::{Backend, Buffer, DType, Error, Result};
+use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use access::{bytes, bytes_mut};
 use heap::Heap;
-pub use matrix::Dgemm;
+pub use linalg::Lapack;
 
 pub struct Cpu {
     heap: Heap,
     threads: ThreadPool,
-    dgemm: Dgemm,
+    lapack: fn() -> Lapack,
+    plans: Mutex<PlanCache<linalg::Plan>>,
     health: Health,
 }
 
 impl Cpu {
     /// `threads` of zero means one for each core.
-    pub fn new(threads: usize, dgemm: Dgemm) -> Result<Self> {
+    pub fn new(threads: usize, lapack: fn() -> Lapack) -> Result<Self> {
         let builder = ThreadPoolBuilder::new().num_threads(threads);
         let threads = builder.thread_name(|index| format!("gpuvec-{index}")).build();
         let threads = threads.map_err(|error| Error::Device {
@@ -41,7 +43,13 @@ impl Cpu {
             detail: error.to_string(),
             fatal: false,
         })?;
-        Ok(Self { heap: Heap::default(), threads, dgemm, health: Health::new() })
+        Ok(Self {
+            heap: Heap::default(),
+            threads,
+            lapack,
+            plans: Mutex::default(),
+            health: Health::new(),
+        })
     }
 }
 
@@ -73,6 +81,9 @@ impl Backend for Cpu {
     fn trim(&self, keep: u64) -> Result<()> {
         self.health.site("trim")?;
         self.heap.trim(keep);
+        if keep == 0 {
+            *self.plans.lock() = PlanCache::default();
+        }
         Ok(())
     }
 
@@ -154,35 +165,7 @@ impl Backend for Cpu {
         sort::sort_by_byte(&self.threads, sorting, shift)
     }
 
-    fn transpose(
-        &self,
-        dtype: DType,
-        shape: [usize; 2],
-        from: &Buffer,
-        out: &Buffer,
-    ) -> Result<()> {
-        self.health.site("transpose")?;
-        let from = bytes(from, 0, from.bytes());
-        // SAFETY: `out` is new, so nothing else refers to it.
-        let out = unsafe { bytes_mut(out, 0, out.bytes()) };
-        self.threads.install(|| match dtype {
-            DType::Double => matrix::transpose::<u64>(shape, from, out),
-            _ => matrix::transpose::<u32>(shape, from, out),
-        });
-        Ok(())
-    }
-
-    fn multiply(
-        &self,
-        product: &Product,
-        left: &Buffer,
-        right: &Buffer,
-        out: &Buffer,
-    ) -> Result<()> {
-        self.health.site("multiply")?;
-        let operands = [left, right].map(|operand| bytes(operand, 0, operand.bytes()));
-        // SAFETY: `out` is new, so nothing else refers to it.
-        let out = unsafe { bytes_mut(out, 0, out.bytes()) };
-        matrix::multiply(self.dgemm, product, operands, out)
+    fn linalg(&self) -> &dyn Linalg {
+        self
     }
 }

@@ -1,12 +1,11 @@
 //! The engine's answer to a driver that refuses memory. Only a full GPU does that for real, so a
 //! backend here refuses on command.
 
-use std::ffi::{c_char, c_int};
 use std::sync::Arc;
 
 use gpuvec_core::backend::{Capacity, Target};
 use gpuvec_core::folds::{Folding, Lines, Pieces};
-use gpuvec_core::matrix::Product;
+use gpuvec_core::linalg::Linalg;
 use gpuvec_core::memory::size::Size;
 use gpuvec_core::memory::Depth;
 use gpuvec_core::order::{Order, Sorting};
@@ -105,17 +104,8 @@ impl Backend for Reluctant {
     fn sort_by_byte(&self, sorting: &Sorting, shift: u32) -> Result<()> {
         self.consent()?.sort_by_byte(sorting, shift)
     }
-    fn transpose(
-        &self,
-        dtype: DType,
-        shape: [usize; 2],
-        from: &Buffer,
-        out: &Buffer,
-    ) -> Result<()> {
-        self.consent()?.transpose(dtype, shape, from, out)
-    }
-    fn multiply(&self, product: &Product, a: &Buffer, b: &Buffer, out: &Buffer) -> Result<()> {
-        self.consent()?.multiply(product, a, b, out)
+    fn linalg(&self) -> &dyn Linalg {
+        self.0.linalg()
     }
 }
 
@@ -136,17 +126,10 @@ impl Runtime for Scripted {
     }
 }
 
-#[rustfmt::skip]
-unsafe extern "C" fn no_blas(
-    _: &c_char, _: &c_char, _: &c_int, _: &c_int, _: &c_int, _: &f64, _: *const f64, _: &c_int,
-    _: *const f64, _: &c_int, _: &f64, _: *mut f64, _: &c_int, _: usize, _: usize,
-) {
-    unreachable!("these tests multiply no matrices")
-}
-
 /// The array 1, 2, 3 on a new device, which then refuses its next calls.
 fn array_then_refusals(refusals: usize) -> (Array, Arc<Mutex<Script>>) {
     let script = Arc::new(Mutex::new(Script::default()));
+    let no_blas = || unreachable!("these tests multiply no matrices");
     let backend = Box::new(Reluctant(Cpu::new(1, no_blas).unwrap(), script.clone()));
     let device = Device::start("test", backend, Box::new(Scripted(script.clone()))).unwrap();
     let array = Array::from_host(device, DType::Double, Host::Doubles(&[1.0, 2.0, 3.0])).unwrap();

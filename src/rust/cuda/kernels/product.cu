@@ -1,35 +1,37 @@
-// Finishes a product from cuBLAS, one thread to an element. cuBLAS promises neither NA's payload
-// nor a symmetric crossprod(x), so this settles each NaN and mirrors the upper triangle.
-
-#define WARP 32
-#define WHOLE_WARP 0xFFFFFFFFu
+// Puts NA in a product from cuBLAS, which does not promise to keep its payload. An NA in a row or a
+// column of an operand makes that whole line of the result NaN. So one thread looks at the first
+// element of each line, and only a NaN there sends its warp through the operand.
 
 struct Factor {
   const Element *values;
-  u64 line_step, term_step;
+  u64 line_step, term_step, batch_step;
 };
 
 extern "C" __global__ void __launch_bounds__(THREADS)
-    kernel(Factor left, Factor right, Element *out, u64 rows, u64 cols, u64 depth, u64 symmetric) {
+    kernel(Factor left, Factor right, Element *out, u64 rows, u64 cols, u64 depth, u64 count) {
   const u64 index = u64(blockIdx.x) * THREADS + threadIdx.x;
-  const u64 row = index % rows, col = index / rows;
-  const int lane = threadIdx.x % WARP;
-  const bool owned = col < cols && (!symmetric || row <= col);
-  Element value = owned ? out[index] : 0;
+  const u64 product = index / (rows + cols), place = index - product * (rows + cols);
+  const bool own_is_row = place < rows;
+  const u64 line = own_is_row ? place : place - rows;
+  const Factor own = own_is_row ? left : right;
+  const Element *own_terms = own.values + product * own.batch_step + line * own.line_step;
+  Element *own_results = out + product * rows * cols + (own_is_row ? line : line * rows);
+  // Another warp may be changing this NaN to NA, which is a NaN too.
+  const bool suspect = product < count && missing(*own_results);
 
-  // The whole warp searches the row and the column behind each NaN.
-  for (unsigned todo = __ballot_sync(WHOLE_WARP, missing(value)); todo; todo &= todo - 1) {
-    const int asker = __ffs(todo) - 1;
-    const Element *a = left.values + __shfl_sync(WHOLE_WARP, row, asker) * left.line_step;
-    const Element *b = right.values + __shfl_sync(WHOLE_WARP, col, asker) * right.line_step;
+  for (unsigned todo = __ballot_sync(ALL_LANES, suspect); todo; todo &= todo - 1) {
+    const unsigned asker = __popc(~todo & (todo - 1));
+    const bool is_row = of_lane(unsigned(own_is_row), asker);
+    const Element *terms = of_lane(own_terms, asker);
+    Element *results = of_lane(own_results, asker);
+    const u64 term_step = is_row ? left.term_step : right.term_step;
     bool found = false;
     for (u64 base = 0; base < depth && !found; base += WARP) {
-      const u64 term = base + lane;
-      const bool here =
-          term < depth && (is_na(a[term * left.term_step]) || is_na(b[term * right.term_step]));
-      found = __any_sync(WHOLE_WARP, here);
+      const u64 term = base + own_lane();
+      found = __ballot_sync(ALL_LANES, term < depth && is_na(terms[term * term_step]));
     }
-    if (lane == asker) out[index] = value = found ? na_like(value) : Element(NOT_A_NUMBER);
+    for (u64 at = own_lane(); found && at < (is_row ? cols : rows); at += WARP) {
+      results[is_row ? at * rows : at] = na_like(Element());
+    }
   }
-  if (symmetric && owned && row != col) out[row * rows + col] = value;
 }

@@ -4,23 +4,23 @@ use std::path::PathBuf;
 
 use gpuvec_core::backend::{Capacity, Target};
 use gpuvec_core::folds::{Folding, Lines, Pieces};
-use gpuvec_core::matrix::Product;
+use gpuvec_core::linalg::Linalg;
 use gpuvec_core::order::{Order, Sorting};
 use gpuvec_core::program::Program;
 use gpuvec_core::reduce::{Partial, Reduction};
 use gpuvec_core::{Backend, Buffer, DType, Error, Result};
 use parking_lot::Mutex;
 
-use crate::blas::Blas;
 use crate::context::Context;
 use crate::driver::{driver, HEALTH};
 use crate::kernels::Kernels;
 use crate::launch::Launcher;
+use crate::libraries::Libraries;
 use crate::loader::Search;
 use crate::pool::Pool;
 
 pub struct Settings {
-    /// Where to look for NVRTC and cuBLAS.
+    /// Where to look for NVRTC and the other libraries.
     pub library_folders: Vec<PathBuf>,
     /// Where to keep compiled kernels.
     pub cache_folder: PathBuf,
@@ -28,14 +28,14 @@ pub struct Settings {
 
 pub struct Cuda {
     total_memory: u64,
-    context: Context,
+    pub(crate) context: Context,
     pool: Pool,
-    launcher: Mutex<Launcher>,
-    blas: Mutex<Blas>,
+    pub(crate) launcher: Mutex<Launcher>,
+    pub(crate) libraries: Mutex<Libraries>,
 }
 
 // SAFETY: the raw pointers inside are handles of the driver, which any thread may use while the
-// context is current, and of cuBLAS and the scratch memory, which the mutexes guard.
+// context is current, and of the libraries and the scratch memory, which the mutexes guard.
 unsafe impl Send for Cuda {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Cuda {}
@@ -63,7 +63,7 @@ impl Cuda {
             total_memory: device.total_memory,
             pool: Pool::new(&current, &device)?,
             launcher: Mutex::new(Launcher::new(&current, kernels)?),
-            blas: Mutex::new(Blas::new(search)),
+            libraries: Mutex::new(Libraries::new(&search)),
             context,
         })
     }
@@ -95,7 +95,7 @@ impl Backend for Cuda {
         let current = self.context.enter()?;
         current.synchronize()?;
         if keep == 0 {
-            self.blas.lock().release(&current)?;
+            self.libraries.lock().release(&current)?;
         }
         self.pool.trim(&current, keep)
     }
@@ -166,32 +166,7 @@ impl Backend for Cuda {
         self.launcher.lock().sort_by_byte(&self.context.enter()?, sorting, shift)
     }
 
-    fn transpose(
-        &self,
-        dtype: DType,
-        shape: [usize; 2],
-        from: &Buffer,
-        out: &Buffer,
-    ) -> Result<()> {
-        self.launcher.lock().transpose(&self.context.enter()?, dtype, shape, [from, out])
-    }
-
-    fn multiply(
-        &self,
-        product: &Product,
-        left: &Buffer,
-        right: &Buffer,
-        out: &Buffer,
-    ) -> Result<()> {
-        let Product { rows, cols, depth, dtype, .. } = *product;
-        let buffers = [left, right, out];
-        let sizes = [rows * depth, depth * cols, rows * cols].map(|len| len * dtype.size());
-        assert_eq!(buffers.map(Buffer::bytes), sizes);
-        let current = self.context.enter()?;
-        // SAFETY: the sizes are checked above.
-        unsafe {
-            self.blas.lock().gemm(&current, product, buffers)?;
-            self.launcher.lock().finish_product(&current, product, buffers)
-        }
+    fn linalg(&self) -> &dyn Linalg {
+        self
     }
 }

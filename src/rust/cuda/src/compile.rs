@@ -12,9 +12,10 @@ use crate::loader::{Component, Search};
 const NVRTC: Component = Component {
     title: "NVRTC, the compiler of gpuvec's kernels,",
     stem: "nvrtc",
-    companion: "nvrtc-builtins",
+    lag: 0,
+    companions: &["nvrtc-builtins"],
     conda_package: "cuda-nvrtc",
-    pip_package: "nvidia-cuda-nvrtc",
+    pip_packages: &[("nvidia-cuda-nvrtc", 0)],
     symbols: &[
         "nvrtcCompileProgram", "nvrtcCreateProgram", "nvrtcDestroyProgram", "nvrtcGetCUBIN",
         "nvrtcGetCUBINSize", "nvrtcGetProgramLog", "nvrtcGetProgramLogSize", "nvrtcVersion",

@@ -1,14 +1,15 @@
-//! The CUDA backend. It builds without CUDA, and opens the driver, NVRTC and cuBLAS when each is
-//! first needed.
+//! The CUDA backend. It builds without CUDA, and opens the driver and each of NVIDIA's libraries
+//! when it is first needed.
 
 mod backend;
-mod blas;
 pub mod compile;
 mod context;
 mod disk_cache;
 pub mod driver;
 mod kernels;
 mod launch;
+mod libraries;
+mod linalg;
 pub mod loader;
 mod pool;
 pub mod render;

@@ -16,14 +16,17 @@ pub(crate) struct Component {
     pub title: &'static str,
     /// The file is `lib<stem>.so.<major>`.
     pub stem: &'static str,
-    /// The stem of a library that this one needs from its own folder.
-    pub companion: &'static str,
+    /// How far the library's own major version is behind CUDA's.
+    pub lag: i32,
+    /// The stems of libraries that this one needs from its own folder, in the order to open them.
+    pub companions: &'static [&'static str],
     pub conda_package: &'static str,
-    pub pip_package: &'static str,
+    /// Each with its lag.
+    pub pip_packages: &'static [(&'static str, i32)],
     pub symbols: &'static [&'static str],
     /// cudarc's handle on the library.
     pub bound: unsafe fn() -> &'static Library,
-    /// The CUDA release that the library belongs to. Called only once it is open.
+    /// The library's own major version. Called only once it is open.
     pub major: fn() -> i32,
 }
 
@@ -51,12 +54,13 @@ pub(crate) fn missing_symbol(library: &Library, symbols: &[&'static str]) -> Opt
 impl Search {
     pub(crate) fn load(&self, component: &Component) -> Result<()> {
         let majors = MAJORS.into_iter().filter(|major| *major <= self.newest_major);
-        let names: Vec<String> =
-            majors.map(|major| format!("lib{}.so.{major}", component.stem)).collect();
+        let names: Vec<String> = majors
+            .map(|major| format!("lib{}.so.{}", component.stem, major - component.lag))
+            .collect();
         let in_folder = |folder: &PathBuf| {
             let present = names.iter().map(|name| folder.join(name)).filter(|path| path.exists());
             present.into_iter().any(|path| {
-                open_companions(folder, component.companion);
+                component.companions.iter().for_each(|stem| open_companions(folder, stem));
                 open(&path).is_ok()
             })
         };
@@ -70,7 +74,7 @@ impl Search {
         if let Some(symbol) = missing_symbol(unsafe { (component.bound)() }, component.symbols) {
             return Err(self.unavailable(component, &format!("is too old: it lacks {symbol}")));
         }
-        match (component.major)() {
+        match (component.major)() + component.lag {
             major if MAJORS.contains(&major) && major <= self.newest_major => Ok(()),
             major => Err(self.unavailable(
                 component,
@@ -85,14 +89,15 @@ impl Search {
 
     fn unavailable(&self, component: &Component, problem: &str) -> Error {
         let major = self.newest_major.min(MAJORS[0]);
-        let Component { title, conda_package, pip_package, .. } = component;
-        let wheel = match major {
-            12 => format!("{pip_package}-cu12"),
-            _ => format!("'{pip_package}=={major}.*'"),
-        };
+        let Component { title, conda_package, pip_packages, .. } = component;
+        let wheels = pip_packages.iter().map(|(package, lag)| match major {
+            12 => format!("{package}-cu12"),
+            _ => format!("'{package}=={}.*'", major - lag),
+        });
+        let wheels = wheels.collect::<Vec<String>>().join(" ");
         Error::Unavailable(format!(
             "{title} {problem}.\nInstall the CUDA {major} toolkit, or only this library with \
-             `pip install {wheel}` or `conda install -c conda-forge {conda_package} \
+             `pip install {wheels}` or `conda install -c conda-forge {conda_package} \
              cuda-version={major}`, and put its folder in GPUVEC_CUDA_PATH."
         ))
     }
@@ -116,9 +121,10 @@ mod tests {
     const ABSENT: Component = Component {
         title: "cuAbsent",
         stem: "gpuvec-absent",
-        companion: "gpuvec-absent-too",
+        lag: 0,
+        companions: &["gpuvec-absent-too"],
         conda_package: "libabsent",
-        pip_package: "nvidia-absent",
+        pip_packages: &[("nvidia-absent", 0)],
         symbols: &[],
         bound: || unreachable!("the library is never found"),
         major: || unreachable!("the library is never found"),
@@ -133,6 +139,15 @@ mod tests {
         let message = complaint(13);
         assert!(message.contains("libgpuvec-absent.so.13 and libgpuvec-absent.so.12"));
         assert!(message.contains("pip install 'nvidia-absent==13.*'"));
+    }
+
+    #[test]
+    fn a_library_is_sought_under_its_own_version() {
+        let lagging = Component { lag: 1, pip_packages: &[("nvidia-absent", 1)], ..ABSENT };
+        let search = Search { folders: Vec::new(), newest_major: 13 };
+        let message = search.load(&lagging).unwrap_err().to_string();
+        assert!(message.contains("libgpuvec-absent.so.12 and libgpuvec-absent.so.11"));
+        assert!(message.contains("'nvidia-absent==12.*'") && message.contains("cuda-version=13"));
     }
 
     #[test]

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use gpuvec_core::folds::Fold;
+use gpuvec_core::linalg::Metric;
 use gpuvec_core::ops::Op;
 use gpuvec_core::program::{Access, Action, Lookup, Pattern, Step};
 use gpuvec_core::reduce::Reduction;
 use gpuvec_core::{DType, Error};
 use gpuvec_cuda::compile::Compiler;
 use gpuvec_cuda::loader::Search;
-use gpuvec_cuda::render::{Addressing, Kernel, SortStage};
+use gpuvec_cuda::render::{Addressing, Kernel, SortStage, Transposition};
 
 const PATTERN: Pattern = Pattern { layout: 0, rank: 3 };
 
@@ -57,8 +58,15 @@ fn other_kernels(dtype: DType) -> Vec<Kernel> {
     let input = vec![load(0, dtype, Access::Full)];
     let mut kernels =
         Reduction::ALL.map(|reduction| Kernel::Reduce(input.clone(), reduction)).to_vec();
-    kernels.extend([Kernel::Map(vec![scalar(dtype)]), Kernel::Transpose(dtype)]);
-    kernels.extend(dtype.is_real().then_some(Kernel::FinishProduct(dtype)));
+    kernels
+        .extend([Kernel::Map(vec![scalar(dtype)]), Kernel::Transpose(dtype, Transposition::Whole)]);
+    if dtype.is_real() {
+        let triangles = [Transposition::Upper, Transposition::Mirror];
+        kernels.extend(triangles.map(|mode| Kernel::Transpose(dtype, mode)));
+        let metrics = [Metric::Euclidean, Metric::Manhattan, Metric::Maximum];
+        kernels.extend(metrics.map(|metric| Kernel::Distances(dtype, metric)));
+        kernels.push(Kernel::SettleProduct(dtype));
+    }
     kernels.extend([
         Kernel::Scatter(input.clone(), Addressing::Layout { rank: 2 }),
         Kernel::Scatter(input.clone(), Addressing::List(DType::Integer)),

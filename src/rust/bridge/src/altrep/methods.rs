@@ -27,8 +27,14 @@ pub unsafe extern "C" fn length(vector: SEXP) -> R_xlen_t {
 /// R duplicates before it dispatches `[<-` or sets an attribute, so this must not download.
 pub unsafe extern "C" fn duplicate(vector: SEXP, _deep: Rboolean) -> SEXP {
     // SAFETY: see the module's note.
+    unsafe { duplicate_with(vector, detached(vector)) }
+}
+
+/// `own` are the values of a vector that is detached.
+pub unsafe fn duplicate_with(vector: SEXP, own: Option<SEXP>) -> SEXP {
+    // SAFETY: see the module's note.
     unsafe {
-        let values = detached(vector).map_or(r::Rf_ScalarLogical(1), |values| Rf_duplicate(values));
+        let values = own.map_or(r::Rf_ScalarLogical(1), |values| Rf_duplicate(values));
         let class = R_altrep_class_t { ptr: ALTREP_CLASS(vector) };
         let copy = R_new_altrep(class, R_altrep_data1(vector), Rf_protect(values));
         Rf_unprotect(1);

@@ -6,6 +6,7 @@
 //! | duplicate: made by R, which may write to it | the handle | `TRUE` |
 //! | detached: a duplicate that R has taken a writable pointer to | see [`detach`] | the values |
 
+pub mod complex;
 mod methods;
 mod saving;
 
@@ -20,12 +21,12 @@ use crate::object::Object;
 use crate::signal::Result;
 use crate::{attributes, r};
 
-/// Ours for logicals, integers and reals; then the classes of R's own wrappers for the same.
-static CLASSES: [r::Constant; 3] = [const { r::Constant::new() }; 3];
-static WRAPPERS: [r::Constant; 3] = [const { r::Constant::new() }; 3];
+/// Ours for logicals, integers, reals and complex numbers; then the classes of R's own wrappers for the same.
+static CLASSES: [r::Constant; 4] = [const { r::Constant::new() }; 4];
+static WRAPPERS: [r::Constant; 4] = [const { r::Constant::new() }; 4];
 
-fn slot(sexptype: SEXPTYPE) -> Option<usize> {
-    [SEXPTYPE::LGLSXP, SEXPTYPE::INTSXP, SEXPTYPE::REALSXP]
+pub fn slot(sexptype: SEXPTYPE) -> Option<usize> {
+    [SEXPTYPE::LGLSXP, SEXPTYPE::INTSXP, SEXPTYPE::REALSXP, SEXPTYPE::CPLXSXP]
         .iter()
         .position(|known| *known == sexptype)
 }
@@ -65,6 +66,7 @@ pub unsafe extern "C" fn gpuvec_register_altrep(dll: *mut DllInfo) {
         R_set_altinteger_Get_region_method(integer, Some(methods::region));
         R_set_altreal_Elt_method(real, Some(methods::element));
         R_set_altreal_Get_region_method(real, Some(methods::region));
+        CLASSES[3].set(complex::register(dll).ptr);
     }
     handle::TAG.set(r::symbol(c"gpuvec_handle"));
 }
@@ -82,11 +84,12 @@ pub fn learn_wrapper(sample: &Object) {
 }
 
 /// The handle of a gpuvec, under any wrappers. `None` for anything else, whatever its class
-/// attribute claims, and for a detached duplicate: those are host data.
+/// attribute claims, and for a detached duplicate: those are host data. See [`complex`] for the
+/// handles of a complex one.
 pub fn handle_of(object: &Object) -> Result<Option<Handle<'_>>> {
     // SAFETY: `object` keeps the vector alive, and the handle protects its own pointer.
     unsafe {
-        let vector = unwrap(object).filter(|vector| detached(*vector).is_none());
+        let vector = unwrap_real(object).filter(|vector| detached(*vector).is_none());
         vector.map(|vector| handle(vector).map(Handle::protected)).transpose()
     }
 }
@@ -104,13 +107,18 @@ fn unwrap(object: &Object) -> Option<SEXP> {
     }
 }
 
+fn unwrap_real(object: &Object) -> Option<SEXP> {
+    unwrap(object).filter(|_| !object.is_complex())
+}
+
 /// The type that host data has on a device. R detaches a float even to read it, so that stays a
 /// float until R has written something to it that a float cannot hold.
 pub fn host_dtype(object: &Object) -> Result<DType> {
     // SAFETY: `object` keeps the vector alive; the values of a float are a plain vector of doubles.
     let values = unsafe {
         let was_float = |vector: &SEXP| CDR(R_altrep_data1(*vector)) != r::nil();
-        let vector = unwrap(object).filter(|vector| detached(*vector).is_some()).filter(was_float);
+        let vector =
+            unwrap_real(object).filter(|vector| detached(*vector).is_some()).filter(was_float);
         vector.map(|vector| Object::new(R_altrep_data2(vector)))
     };
     let is_float = |value: &f64| value.is_nan() || DType::Float.narrow(*value) == *value;
@@ -175,14 +183,14 @@ pub fn wrap(array: Array, attributes: &Object) -> Result<Object> {
     let (dtype, len) = (array.dtype(), array.len());
     let pointer = handle::new_pointer(dtype, len, Place::Device(array), r::nil())?;
     let object = over(pointer.raw(), dtype)?;
-    attributes::finish(&object, dtype, attributes)?;
+    attributes::finish(&object, attributes)?;
     Ok(object)
 }
 
 /// The same array under other attributes.
 pub fn alias(handle: &Handle, attributes: &Object) -> Result<Object> {
     let object = over(handle.pointer(), handle.dtype())?;
-    attributes::finish(&object, handle.dtype(), attributes)?;
+    attributes::finish(&object, attributes)?;
     Ok(object)
 }
 

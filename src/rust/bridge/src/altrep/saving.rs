@@ -1,9 +1,10 @@
 //! What `serialize()` stores for a gpuvec. `docs/architecture.md` specifies the format.
 
 use extendr_api::{list, List, Rinternals, Robj};
-use extendr_ffi::{ALTREP, MARK_NOT_MUTABLE, SEXP};
+use extendr_ffi::{ALTREP, MARK_NOT_MUTABLE, SEXP, XLENGTH};
 use gpuvec_core::{DType, Error};
 
+use super::complex::{self, Complex};
 use super::{detached, handle, host_dtype, over};
 use crate::handle::{new_pointer, Place};
 use crate::object::Object;
@@ -24,10 +25,28 @@ pub unsafe extern "C" fn serialized_state(vector: SEXP) -> SEXP {
                 let values = if handle.is_freed() { Object::null() } else { handle.download()? };
                 (handle.dtype(), handle.len(), values)
             };
-            let state = list!(FORMAT, dtype.name(), len as f64, values.to_robj());
-            Ok(Object::from(Robj::from(state)).raw())
+            Ok(state(dtype.name(), len, &values))
         })
     }
+}
+
+pub unsafe extern "C" fn complex_state(vector: SEXP) -> SEXP {
+    // SAFETY: R passes a live vector of the complex class, and protects the result at once.
+    unsafe {
+        let len = XLENGTH(vector) as usize;
+        or_raise(|| {
+            let values = match Complex::of(&Object::new(vector)) {
+                Some(complex) if complex.handles()?[0].is_freed() => Object::null(),
+                Some(complex) => complex.download()?,
+                None => Object::new(complex::detached(vector).expect("it is detached")),
+            };
+            Ok(state("complex", len, &values))
+        })
+    }
+}
+
+fn state(type_name: &str, len: usize, values: &Object) -> SEXP {
+    Object::from(Robj::from(list!(FORMAT, type_name, len as f64, values.to_robj()))).raw()
 }
 
 /// Starts no device: the values stay on the host until an operation needs them.
@@ -61,18 +80,29 @@ fn restore(state: &Robj) -> Result<Object> {
         .into());
     }
     let (dtype, len, values) = parse(&fields).ok_or_else(damaged)?;
+    let Some(dtype) = dtype else { return Complex::restored(len, &values)?.bare() };
     let place = if values.raw() == r::nil() { Place::Freed } else { Place::Saved };
     let pointer = new_pointer(dtype, len, place, values.raw())?;
     over(pointer.raw(), dtype)
 }
 
-fn parse(fields: &[Robj]) -> Option<(DType, usize, Object)> {
+/// The type is `None` for complex numbers.
+fn parse(fields: &[Robj]) -> Option<(Option<DType>, usize, Object)> {
     let [format, dtype, len, values] = fields else { return None };
-    let (dtype, len) = (DType::from_name(dtype.as_str()?).ok()?, len.as_real()?);
+    let dtype = match dtype.as_str()? {
+        "complex" => None,
+        name => Some(DType::from_name(name).ok()?),
+    };
+    let len = len.as_real()?;
     let (freed, values) = (values.is_null(), Object::from(values.clone()));
     let holds_values = || {
         // SAFETY: `values` is live.
         let plain = unsafe { ALTREP(values.raw()) } == 0;
+        let Some(dtype) = dtype else {
+            return plain
+                && values.is_complex()
+                && values.pairs().is_ok_and(|pairs| pairs.len() == len as usize);
+        };
         let fits = |(own, own_len)| {
             host::sexptype(own) == host::sexptype(dtype) && own_len == len as usize
         };

@@ -2,9 +2,11 @@
 
 use gpuvec_core::graph::Residence;
 use gpuvec_core::transfer::HostMut;
-use gpuvec_core::DType;
+use gpuvec_core::{Array, DType};
 
+use super::convert::with_handle;
 use super::routines::routines;
+use crate::altrep::complex::{self, Complex};
 use crate::altrep::{self, handle_of};
 use crate::handle::{Handle, Place};
 use crate::host::{self, Element};
@@ -14,7 +16,7 @@ use crate::{fallback, session};
 
 /// Base functions copy attributes, so the class also turns up on host data.
 fn array_place(x: &Object) -> Result<Object> {
-    let place = handle_of(x)?.map(|handle| handle.place());
+    let place = with_handle(x, |handle| Ok(handle.place()))?;
     let (state, device) = match &place {
         None => ("host", ""),
         Some(Place::Saved) => ("saved", ""),
@@ -34,7 +36,7 @@ fn dtype_of(x: &Object) -> Result<DType> {
 }
 
 fn array_type(x: &Object) -> Result<Object> {
-    Ok(Object::strings(&[dtype_of(x)?.name()])?)
+    Ok(Object::strings(&[if x.is_complex() { "complex" } else { dtype_of(x)?.name() }])?)
 }
 
 /// Brings `x` to the current device as `dtype`, or as its own type if that is empty.
@@ -57,14 +59,24 @@ fn array_new(x: &Object, dtype: &Object, attributes: &Object) -> Result<Object> 
 
 /// `x` with other attributes. Only host data is transferred.
 fn array_alias(x: &Object, attributes: &Object) -> Result<Object> {
+    if let Some(complex) = Complex::of(x) {
+        return complex.object(attributes);
+    }
     match handle_of(x)? {
         Some(handle) => altrep::alias(&handle, attributes),
+        None if x.is_complex() => {
+            Complex::new(complex::upload(session::current()?, x)?)?.object(attributes)
+        }
         None => altrep::wrap(altrep::array_of(x, session::current)?, attributes),
     }
 }
 
 /// All the values, without attributes; `NULL` for host data.
 fn array_values(x: &Object) -> Result<Object> {
+    if let Some(complex) = Complex::of(x) {
+        complex.handles()?.iter().try_for_each(|handle| handle.prepare_read(true))?;
+        return complex.download();
+    }
     let Some(handle) = handle_of(x)? else { return Ok(Object::null()) };
     handle.prepare_read(true)?;
     handle.download()
@@ -98,17 +110,21 @@ fn gather<T: Element>(handle: &Handle, positions: &[f64], mut out: &mut [T]) -> 
 
 /// Counts and governs a fallback of the function that `reader` names, if `x` is on a device.
 fn array_fallback(x: &Object, reader: &Object) -> Result<Object> {
-    if let Some(handle) =
-        handle_of(x)?.filter(|handle| handle.device().is_some() && handle.len() > 1)
-    {
-        fallback::record(reader.text(), handle.bytes())?;
-    }
+    with_handle(x, |handle| match handle.device().is_some() && handle.len() > 1 {
+        true => fallback::record(reader.text(), handle.bytes()),
+        false => Ok(()),
+    })?;
     Ok(Object::null())
 }
 
 fn array_evaluate(x: &Object) -> Result<Object> {
     if let Some(handle) = handle_of(x)? {
         handle.array(session::current)?.evaluate()?;
+    } else if let Some(complex) = Complex::of(x) {
+        let parts = complex.arrays(session::current)?;
+        // Parts that lie in pairs in one buffer have their values already.
+        let unevaluated = Array::common_source(&parts).map_or(parts.to_vec(), |pairs| vec![pairs]);
+        unevaluated.iter().try_for_each(|array| array.evaluate().map(drop))?;
     }
     Ok(Object::null())
 }
@@ -116,6 +132,8 @@ fn array_evaluate(x: &Object) -> Result<Object> {
 fn array_free(x: &Object) -> Result<Object> {
     if let Some(handle) = handle_of(x)? {
         handle.free();
+    } else if let Some(complex) = Complex::of(x) {
+        complex.handles()?.iter().for_each(Handle::free);
     }
     Ok(Object::null())
 }

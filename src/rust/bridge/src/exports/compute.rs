@@ -3,7 +3,7 @@
 use gpuvec_core::ops::Op;
 use gpuvec_core::{Array, Operand};
 
-use super::convert::{array, arrays, doubles, extents, missing, operand, result, shared_device};
+use super::convert::{array, arrays, doubles, missing, operand, result, shared_device};
 use super::routines::routines;
 use crate::altrep::wrap;
 use crate::object::Object;
@@ -86,24 +86,6 @@ fn reduce_extremes(x: &Object) -> Result<Object> {
     doubles(&extremes.bounds.into_iter().flatten().chain(extremes.missing).collect::<Vec<f64>>())
 }
 
-fn matrix_transpose(x: &Object, shape: &Object, attributes: &Object) -> Result<Object> {
-    let [rows, cols] = extents(shape)?;
-    wrap(array(x)?.transpose(rows, cols)?, attributes)
-}
-
-/// `shape` is the rows, depth and columns of the product.
-fn matrix_product(
-    x: &Object,
-    y: &Object,
-    shape: &Object,
-    transpose_x: &Object,
-    transpose_y: &Object,
-    attributes: &Object,
-) -> Result<Object> {
-    let [x, y] = arrays(x, y)?;
-    wrap(x.multiply(&y, extents(shape)?, [transpose_x.flag()?, transpose_y.flag()?])?, attributes)
-}
-
 routines! {
     get_compute_metadata:
     op_unary(name, x, attributes),
@@ -117,6 +99,4 @@ routines! {
     reduce_variance(x, na_rm),
     reduce_covariance(x, y),
     reduce_extremes(x),
-    matrix_transpose(x, shape, attributes),
-    matrix_product(x, y, shape, transpose_x, transpose_y, attributes),
 }

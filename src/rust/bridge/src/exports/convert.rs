@@ -7,7 +7,9 @@ use gpuvec_core::reduce::Missing;
 use gpuvec_core::transfer::HostMut;
 use gpuvec_core::{Array, DType, Device, Operand};
 
+use crate::altrep::complex::Complex;
 use crate::altrep::{array_of, handle_of, wrap};
+use crate::handle::Handle;
 use crate::object::Object;
 use crate::signal::Result;
 use crate::{host, r, session};
@@ -16,10 +18,19 @@ pub fn array(x: &Object) -> Result<Array> {
     array_of(x, session::current)
 }
 
+/// Calls `body` with the handle of a gpuvec, or with that of its real part.
+pub fn with_handle<T>(x: &Object, body: impl FnOnce(&Handle) -> Result<T>) -> Result<Option<T>> {
+    match Complex::of(x) {
+        Some(complex) => body(&complex.handles()?[0]).map(Some),
+        None => handle_of(x)?.as_ref().map(body).transpose(),
+    }
+}
+
 /// Host operands go to the device of the others.
 pub fn shared_device(operands: impl IntoIterator<Item: Borrow<Object>>) -> Result<&'static Device> {
     for operand in operands {
-        if let Some(device) = handle_of(operand.borrow())?.and_then(|handle| handle.device()) {
+        if let Some(device) = with_handle(operand.borrow(), |handle| Ok(handle.device()))?.flatten()
+        {
             return Ok(device);
         }
     }
@@ -66,6 +77,11 @@ pub fn extents<const N: usize>(extents: &Object) -> Result<[usize; N]> {
 /// A gpuvec without attributes.
 pub fn result(array: Array) -> Result<Object> {
     wrap(array, &Object::null())
+}
+
+/// A list of gpuvecs without attributes.
+pub fn results<const N: usize>(arrays: [Array; N]) -> Result<Object> {
+    Ok(Object::list(&arrays.into_iter().map(result).collect::<Result<Vec<Object>>>()?)?)
 }
 
 pub fn doubles(values: &[f64]) -> Result<Object> {

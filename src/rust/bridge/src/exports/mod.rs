@@ -2,10 +2,12 @@
 //! extendr converts, so none raises an error of its own.
 
 mod array;
+mod complex;
 mod compute;
 mod convert;
 mod device;
 mod fold;
+mod linalg;
 mod order;
 mod routines;
 mod shape;
@@ -64,9 +66,11 @@ extendr_module! {
     fn op_table;
     fn inject_fault;
     use array;
+    use complex;
     use compute;
     use device;
     use fold;
+    use linalg;
     use order;
     use shape;
 }

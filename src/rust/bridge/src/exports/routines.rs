@@ -8,8 +8,10 @@ macro_rules! routines {
             use extendr_ffi::SEXP;
             let functions = vec![$({
                 unsafe extern "C" fn entry($($argument: SEXP),*) -> SEXP {
-                    // SAFETY: R passes live objects.
-                    let ($($argument,)*) = unsafe { ($($crate::object::Object::new($argument),)*) };
+                    $(
+                        // SAFETY: R passes live objects.
+                        let $argument = unsafe { $crate::object::Object::new($argument) };
+                    )*
                     $crate::signal::answer(|| $name($(&$argument),*))
                 }
                 Func {

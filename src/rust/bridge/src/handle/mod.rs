@@ -42,6 +42,8 @@ struct State {
     counted: AtomicBool,
     /// Whether C code may be pointing into the host copy, which must then stay.
     lent: AtomicBool,
+    /// See [`Handle::stand_for`].
+    stands_for_two: AtomicBool,
 }
 
 pub struct Handle<'a> {
@@ -70,6 +72,7 @@ pub fn new_pointer(dtype: DType, len: usize, place: Place, host_copy: SEXP) -> R
         window: Window::default(),
         counted,
         lent: false.into(),
+        stands_for_two: false.into(),
     });
     // SAFETY: the pointer is live, and from here its finalizer owns the state.
     unsafe { R_SetExternalPtrAddr(pointer.raw(), Box::into_raw(state).cast()) };
@@ -123,7 +126,15 @@ impl Handle<'_> {
     }
 
     pub fn bytes(&self) -> usize {
-        self.len() * self.dtype().size()
+        let parts = if self.state.stands_for_two.load(Ordering::Relaxed) { 2 } else { 1 };
+        parts * self.len() * self.dtype().size()
+    }
+
+    /// Makes this part of a complex array answer for the other too: in its size, and in being
+    /// counted as a fallback.
+    pub fn stand_for(&self, other: &Handle) {
+        self.state.stands_for_two.store(true, Ordering::Relaxed);
+        other.state.counted.store(true, Ordering::Relaxed);
     }
 
     pub fn place(&self) -> Place {

@@ -89,7 +89,7 @@ impl Array {
         let patterns = kind.is_pattern().into();
         let mut extent = Extent { operations: 1, patterns, ..Extent::default() };
         for operand in arrays(&operands) {
-            if operand.len() < len && operand.is_pending() {
+            if operand.len() < len && operand.is_pending() || operand.transposed_from().is_some() {
                 operand.evaluate()?;
             }
             let below = operand.extent();
@@ -98,7 +98,7 @@ impl Array {
             extent.patterns += below.patterns;
             extent.pinned += below.pinned;
         }
-        let expression = Expression { kind, domain, operands, extent };
+        let expression = Expression { kind, domain, operands, extent, transposes: None };
         let array = Array::new(device, dtype, len, State::Pending(expression));
         if !extent.fits(device) {
             array.shrink_to_fit()?;

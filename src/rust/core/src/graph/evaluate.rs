@@ -7,6 +7,7 @@ use super::plan::plan;
 use super::spill::Pins;
 use super::walk::{Source, Walk};
 use super::{Array, State};
+use crate::linalg::{Matrix, Part};
 use crate::program::Program;
 use crate::{stats, Buffer, Error, Result};
 
@@ -115,7 +116,14 @@ impl Array {
     /// Computes the array into `out`, and lets go of its operands. Its inputs are on the device.
     pub(super) fn store_in(&self, out: &Arc<Buffer>) -> Result<()> {
         let walk = Walk::new(self);
-        self.device().backend()?.map(&plan(&walk), out)?;
+        let (backend, program) = (self.device().backend()?, plan(&walk));
+        match self.transposed_from() {
+            Some((_, shape)) => {
+                let from = Matrix::new(&program.inputs[0].buffer, self.dtype(), shape);
+                backend.linalg().transpose(from, Part::Whole, out)?;
+            }
+            None => backend.map(&program, out)?,
+        }
         stats::LAUNCHES.add(1);
         mark_computed(&walk);
         self.set_state(State::Stored(out.clone()));
@@ -124,7 +132,8 @@ impl Array {
     }
 
     /// Stores the topmost costly nodes that a kernel has computed before. Without this, a loop
-    /// that extends an expression and reads it at each step would redo all earlier steps.
+    /// that extends an expression and reads it at each step would redo all earlier steps. A
+    /// transpose is stored the first time.
     fn store_reread_nodes(&self) -> Result<()> {
         let walk = Walk::new(self);
         let mut needed = vec![false; walk.entries.len()];
@@ -134,7 +143,10 @@ impl Array {
             if !needed[index] || !matches!(entry.source, Source::Pending { .. }) {
                 continue;
             }
-            if entry.array.0.computed.load(Ordering::Relaxed) && walk.cost(index) > RECOMPUTE_COST {
+            let reread = entry.array.0.computed.load(Ordering::Relaxed);
+            if reread && walk.cost(index) > RECOMPUTE_COST
+                || entry.array.transposed_from().is_some()
+            {
                 chosen.push(entry.array.clone());
             } else {
                 entry.operands().for_each(|operand| needed[operand] = true);

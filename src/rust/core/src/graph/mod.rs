@@ -14,6 +14,7 @@ mod registry;
 mod release;
 mod slice;
 mod spill;
+mod transpose;
 mod view;
 mod walk;
 
@@ -99,6 +100,8 @@ struct Expression {
     /// An estimate. Shared nodes are counted twice, and evaluating a node below trades operations
     /// for one input, so the true operations and inputs together are never more.
     extent: Extent,
+    /// For a view that is a transpose, the rows and columns of its table.
+    transposes: Option<[usize; 2]>,
 }
 
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::evaluate::RECOMPUTE_COST;
 use super::walk::{Arg, Source, Walk};
-use super::{Array, Kind, Operand};
+use super::{Array, Expression, Kind, Operand, State};
 use crate::layout::{Axis, Layout, MAX_RANK};
 use crate::program::Lookup;
 use crate::{DType, Device, Result};
@@ -58,6 +58,17 @@ impl Array {
         self.reader(layout.len(), Kind::View(Arc::new(layout.clone())), self.dtype(), None)
     }
 
+    /// For a pending view: its table and its layout.
+    pub(crate) fn viewed_from(&self) -> Option<(Array, Layout)> {
+        match &*self.0.state.lock() {
+            State::Pending(Expression { kind: Kind::View(layout), operands, .. }) => {
+                let [Operand::Array(table)] = &operands[..] else { return None };
+                Some((table.clone(), Layout::clone(layout)))
+            }
+            _ => None,
+        }
+    }
+
     /// R's `rep_len`. Only an array that is not empty can grow.
     pub fn recycled(&self, len: usize) -> Result<Array> {
         if len <= self.len() {
@@ -93,7 +104,13 @@ impl Array {
     }
 
     /// A node that has this array as its table.
-    fn reader(&self, len: usize, kind: Kind, domain: DType, keys: Option<&Array>) -> Result<Array> {
+    pub(super) fn reader(
+        &self,
+        len: usize,
+        kind: Kind,
+        domain: DType,
+        keys: Option<&Array>,
+    ) -> Result<Array> {
         if self.is_pending() {
             self.evaluate()?;
         }

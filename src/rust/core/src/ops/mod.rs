@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod choice;
+mod complex;
 mod continuous;
 mod random;
 mod rounding;
@@ -12,7 +13,7 @@ mod table;
 
 use std::hash::{Hash, Hasher};
 
-pub use table::{CHOICES, DISTRIBUTIONS, DRAWS, TABLE};
+pub use table::{CHOICES, COMPLEX, DISTRIBUTIONS, DRAWS, TABLE};
 
 use crate::{DType, Error, Result};
 
@@ -102,7 +103,7 @@ pub struct Op {
 
 impl Op {
     pub fn all() -> impl Iterator<Item = &'static Op> {
-        [TABLE, CHOICES, DISTRIBUTIONS, DRAWS].into_iter().flatten()
+        [TABLE, CHOICES, DISTRIBUTIONS, DRAWS, COMPLEX].into_iter().flatten()
     }
 
     pub fn find(name: &str, arity: usize) -> Result<&'static Op> {

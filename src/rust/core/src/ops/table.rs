@@ -9,7 +9,7 @@ use super::rounding::{round_digits, signif};
 use super::row::{row, row_of_many};
 use super::special::{cospi, digamma, gamma, sinpi, tanpi, trigamma};
 use super::Rule::{Arithmetic, Common, Comparison, Logic, Predicate, Real};
-use super::{continuous, random, saddle, Op};
+use super::{complex, continuous, random, saddle, Op};
 use crate::na;
 
 /// `holds`, unless an operand is missing.
@@ -151,4 +151,17 @@ pub static DRAWS: &[Op] = &[
     twins!("rbinom",     128, Own, random::draw_binomial(a, b, c, d, e)),
     twins!("rpois",      128, Own, random::draw_poisson(a, b, c, d)),
     twins!("sample.int",  14, Own, random::draw_index(a, b, c, d)),
+];
+
+/// Functions of complex numbers, each given as its real and imaginary parts. Where the result is
+/// complex, the last operand chooses its part: 0 for the real, 1 for the imaginary.
+#[rustfmt::skip]
+pub static COMPLEX: &[Op] = &[
+    twins!("Mod",          12, Own, complex::modulus(a, b)),
+    twins!("complex *",     4, Own, complex::complex_product(a, b, c, d, e)),
+    twins!("complex /",    16, Own, complex::complex_quotient(a, b, c, d, e)),
+    twins!("complex ^",    96, Own, complex::complex_power(a, b, c, d, e)),
+    twins!("complex sqrt", 24, Own, complex::complex_root(a, b, c)),
+    twins!("complex exp",  24, Own, complex::complex_exp(a, b, c)),
+    twins!("complex log",  32, Own, complex::complex_log(a, b, c)),
 ];

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod fold;
+mod matrix;
 mod sort;
 
 use std::ops::Range;
@@ -9,15 +10,14 @@ use std::ptr::null_mut;
 
 use cudarc::driver::sys::CU_MEMHOSTALLOC_DEVICEMAP;
 use gpuvec_core::backend::{Target, RANGE_ALIGNMENT};
-use gpuvec_core::matrix::Product;
 use gpuvec_core::program::Program;
 use gpuvec_core::reduce::{Partial, Reduction};
-use gpuvec_core::{Buffer, DType, Result};
+use gpuvec_core::{Buffer, Result};
 
 use crate::context::Current;
 use crate::driver::call;
 use crate::kernels::Kernels;
-use crate::render::{Addressing, Kernel, Shape, THREADS, TILE};
+use crate::render::{Addressing, Kernel, Shape, THREADS};
 use arguments::{arguments, layout_words};
 
 /// The same on every card, so that sums are too. On Hopper this many all run at once; more would
@@ -148,48 +148,6 @@ impl Launcher {
         let kernel = Kernel::Scatter(program.steps.clone(), addressing);
         // SAFETY: the parameters are those of scatter.cu. Core has checked a layout against `out`,
         // and the kernel checks a list.
-        unsafe { self.kernels.launch(current, kernel, blocks, &parameters) }
-    }
-
-    pub fn transpose(
-        &mut self,
-        current: &Current,
-        dtype: DType,
-        [rows, cols]: [usize; 2],
-        [from, out]: [&Buffer; 2],
-    ) -> Result<()> {
-        assert_eq!([from.bytes(), out.bytes()], [rows * cols * dtype.size(); 2]);
-        let blocks = rows.div_ceil(TILE) * cols.div_ceil(TILE);
-        let parameters: [&[u64]; 4] =
-            [&[from.address()], &[out.address()], &[rows as u64], &[cols as u64]];
-        // SAFETY: the parameters are those of transpose.cu, and both buffers hold the matrix.
-        unsafe { self.kernels.launch(current, Kernel::Transpose(dtype), blocks, &parameters) }
-    }
-
-    /// # Safety
-    /// The buffers have the sizes that `product` gives them.
-    pub unsafe fn finish_product(
-        &mut self,
-        current: &Current,
-        product: &Product,
-        [left, right, out]: [&Buffer; 3],
-    ) -> Result<()> {
-        let factor = |buffer: &Buffer, [line_step, term_step]: [usize; 2]| {
-            [buffer.address(), line_step as u64, term_step as u64]
-        };
-        let [left_strides, right_strides] = product.strides();
-        let parameters: [&[u64]; 7] = [
-            &factor(left, left_strides),
-            &factor(right, right_strides),
-            &[out.address()],
-            &[product.rows as u64],
-            &[product.cols as u64],
-            &[product.depth as u64],
-            &[product.symmetric.into()],
-        ];
-        let blocks = (product.rows * product.cols).div_ceil(THREADS);
-        let kernel = Kernel::FinishProduct(product.dtype);
-        // SAFETY: the parameters are those of product.cu, and the caller vouches for the sizes.
         unsafe { self.kernels.launch(current, kernel, blocks, &parameters) }
     }
 }

@@ -3,6 +3,7 @@
 mod program;
 
 use gpuvec_core::folds::{Fold, Pieces};
+use gpuvec_core::linalg::Metric;
 use gpuvec_core::program::Step;
 use gpuvec_core::reduce::Reduction;
 use gpuvec_core::DType;
@@ -21,14 +22,17 @@ use kernel_file;
 pub const THREADS: usize = 256;
 /// The side of the square that a block transposes.
 pub const TILE: usize = 32;
+/// The side of the square of pairs whose distances a block measures.
+pub const PAIRS_SIDE: usize = 64;
 
 /// Identifies a kernel. Its entry point is always named `kernel`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Kernel {
     Map(Vec<Step>),
     Reduce(Vec<Step>, Reduction),
-    Transpose(DType),
-    FinishProduct(DType),
+    Transpose(DType, Transposition),
+    SettleProduct(DType),
+    Distances(DType, Metric),
     Scatter(Vec<Step>, Addressing),
     Lines(Vec<Step>, Fold),
     MergeLines(Fold),
@@ -40,6 +44,14 @@ pub enum Kernel {
     Tally(Vec<Step>),
     /// With the type of the values, and the bytes in an element of the payload.
     Sort(SortStage, DType, usize),
+}
+
+/// The modes of `transpose.cu`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Transposition {
+    Whole,
+    Upper,
+    Mirror,
 }
 
 /// How a scatter is told its positions.
@@ -68,14 +80,21 @@ impl Kernel {
                 let program = program(steps, Shape::of_reduction(steps), false);
                 format!("{program}#define REDUCTION {reduction:?}\n{}", kernel_file!("reduce.cu"))
             }
-            Self::Transpose(dtype) => {
+            Self::Transpose(dtype, mode) => {
                 format!(
-                    "#define TILE {TILE}\n{}{}",
+                    "#define TILE {TILE}\n#define MODE Mode::{mode:?}\n{}{}",
                     alias("Element", *dtype),
                     kernel_file!("transpose.cu")
                 )
             }
-            Self::FinishProduct(dtype) => alias("Element", *dtype) + kernel_file!("product.cu"),
+            Self::SettleProduct(dtype) => {
+                block() + &alias("Element", *dtype) + kernel_file!("product.cu")
+            }
+            Self::Distances(dtype, metric) => format!(
+                "#define SIDE {PAIRS_SIDE}\n#define METRIC Metric::{metric:?}\n{}{}",
+                alias("Element", *dtype),
+                kernel_file!("distance.cu")
+            ),
             Self::Scatter(steps, addressing) => {
                 let target = match addressing {
                     Addressing::Layout { rank } => format!("Layout<{rank}> "),

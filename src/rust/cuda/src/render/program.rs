@@ -1,6 +1,6 @@
 //! Writes the CUDA source of a fused program, which the kernels that run it build on.
 
-use gpuvec_core::ops::{NanRule, Op, Rule, CHOICES, DISTRIBUTIONS, DRAWS, OPERAND_NAMES};
+use gpuvec_core::ops::{NanRule, Op, Rule, CHOICES, COMPLEX, DISTRIBUTIONS, DRAWS, OPERAND_NAMES};
 use gpuvec_core::program::{result_type, Access, Action, Lookup, Pattern, Step};
 use gpuvec_core::DType;
 
@@ -90,6 +90,7 @@ fn headers(steps: &[Step], addresses: bool) -> String {
         (uses(CHOICES), kernel_file!("choice.cuh")),
         (uses(DISTRIBUTIONS) || uses(DRAWS), STATISTICS),
         (uses(DRAWS), kernel_file!("random.cuh")),
+        (uses(COMPLEX), kernel_file!("complex.cuh")),
     ];
     headers.into_iter().filter_map(|(needed, text)| needed.then_some(text)).collect()
 }

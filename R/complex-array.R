@@ -1,0 +1,84 @@
+# A complex gpuvec is two real ones. Functions that only move or add elements run on each part.
+
+is_complex_operand <- function(x) {
+  is.complex(x) && (!is.object(x) || inherits(x, "gpuvec"))
+}
+
+# Whether some of `...` are complex, and the device can take them all.
+are_complex <- function(...) {
+  operands <- list(...)
+  complex <- vapply(operands, is_complex_operand, NA)
+  any(complex) && are_operands(operands[!complex])
+}
+
+# The real and imaginary parts, without attributes. A plain scalar stays on the host.
+parts_of <- function(x, like = NULL) {
+  if (length(x) == 1L && !is_gpu(x)) {
+    x <- as.vector(x)
+    list(Re(x), Im(x))
+  } else if (is.complex(x)) {
+    native(.Call(wrap__complex_parts, x, like))
+  } else {
+    real <- bare(x, "double", like)
+    list(real, filled(0, "double", length(x), real))
+  }
+}
+
+joined <- function(parts, attributes = NULL) {
+  native(.Call(wrap__complex_new, parts[[1L]], parts[[2L]], attributes))
+}
+
+# The parts of each of `operands`, with its attributes: a list of the real ones, and one of the others.
+split_operands <- function(operands) {
+  like <- Find(is_gpu, operands)
+  parts <- lapply(operands, function(x) {
+    if (is.null(x)) {
+      return(list(NULL, NULL))
+    }
+    lapply(parts_of(x, like), function(part) {
+      if (is_gpu(part)) dress(part, own_attributes(x)) else `attributes<-`(part, attributes(x))
+    })
+  })
+  lapply(1:2, function(at) lapply(parts, `[[`, at))
+}
+
+# Calls `fun` with a list of the real parts of `operands`, and again with the imaginary parts.
+partwise <- function(operands, fun) {
+  parts <- split_operands(operands)
+  real <- fun(parts[[1L]])
+  imaginary <- suppressWarnings(fun(parts[[2L]]))
+  if (is_gpu(real)) {
+    joined(list(real, imaginary), own_attributes(real))
+  } else {
+    `attributes<-`(complex(real = real, imaginary = imaginary), attributes(real))
+  }
+}
+
+# The same, for a function of one operand.
+on_parts <- function(x, fun, ...) {
+  partwise(list(x), function(parts) fun(parts[[1L]], ...))
+}
+
+# as_gpu(), from or to complex numbers.
+converted_complex <- function(x, type) {
+  device <- array_info(x)$device
+  if (is.complex(x) && nzchar(device) && device != gpu_device()) {
+    x <- as_host(x)
+  }
+  parts <- if (is.complex(x)) {
+    native(.Call(wrap__complex_parts, x, NULL))
+  } else {
+    parts_of(as_gpu(x, "double"))
+  }
+  if (type %in% c("", "complex")) {
+    return(joined(parts, own_attributes(x)))
+  }
+  if (type == "logical") {
+    return(dress((parts[[1L]] != 0) + (parts[[2L]] != 0) > 0, own_attributes(x)))
+  }
+  values <- bare(either(is.na(parts[[2L]]), NA, parts[[1L]]), type)
+  if (any(parts[[2L]] != 0 & !is.na(parts[[1L]]), na.rm = TRUE)) {
+    warn_shape("imaginary parts discarded in coercion")
+  }
+  dress(values, own_attributes(x))
+}

@@ -1,0 +1,23 @@
+# Discrete Fourier transforms.
+
+fourier <- function(z, inverse = FALSE) {
+  transformed(z, extents(z), inverse)
+}
+
+column_fourier <- function(z, inverse = FALSE) {
+  if (!is.matrix(z)) {
+    stop_argument("vector-valued (multivariate) series required")
+  }
+  transformed(z, nrow(z), inverse)
+}
+
+transformed <- function(z, extents, inverse) {
+  if (!is_gpu(z)) {
+    stop_argument("non-numeric argument")
+  }
+  parts <- parts_of(z)
+  parts <- native(.Call(
+    wrap__complex_fourier, parts[[1L]], parts[[2L]], as.double(extents), as_flag(inverse, "inverse")
+  ))
+  joined(parts, own_attributes(z))
+}

@@ -1,0 +1,90 @@
+# Arithmetic on complex numbers, as real operations on their parts.
+
+# Both parts of a row of the engine's table of complex functions.
+complex_row <- function(name, operands) {
+  lapply(0:1, function(part) do.call(operate, c(paste("complex", name), operands, part)))
+}
+
+complex_binary <- function(name, x, y) {
+  if (!name %in% c("+", "-", "*", "/", "^", "==", "!=")) {
+    # Most of these are errors, for which a few elements will do.
+    base_rules(get(name)(complex(min(length(x), 1L)), complex(min(length(y), 1L))))
+    return(call_on_host(name, x, y))
+  }
+  if (!is.null(attr(x, "tsp")) || !is.null(attr(y, "tsp"))) {
+    return(call_on_host(name, x, y))
+  }
+  attributes <- if (name %in% arithmetic_operators) arithmetic_attributes(x, y) else operator_shape(x, y)
+  left <- parts_of(x, y)
+  right <- parts_of(y, x)
+  if (name %in% c("*", "/", "^")) {
+    return(joined(complex_row(name, c(left, right)), attributes))
+  }
+  parts <- Map(function(a, b) operate(name, a, b), left, right)
+  # A sum, so that a missing part makes the comparison NA.
+  switch(name,
+    "==" = dress(parts[[1L]] + parts[[2L]] == 2L, attributes),
+    "!=" = dress(parts[[1L]] + parts[[2L]] > 0L, attributes),
+    joined(parts, attributes)
+  )
+}
+
+Complex.gpuvec <- function(z) {
+  name <- .Generic
+  if (!is_gpu(z)) {
+    return(call_on_host(name, z))
+  }
+  dress(complex_component(name, z), own_attributes(z))
+}
+
+complex_component <- function(name, z) {
+  if (!is.complex(z)) {
+    x <- bare(z, real_type(z))
+    return(switch(name,
+      Im = filled(0, type_of(x), length(x), x),
+      Mod = abs(x),
+      Arg = either(is.na(x), x, bare(x < 0, type_of(x)) * pi),
+      x
+    ))
+  }
+  parts <- parts_of(z)
+  switch(name,
+    Re = parts[[1L]],
+    Im = parts[[2L]],
+    Mod = operate("Mod", parts[[1L]], parts[[2L]]),
+    Arg = operate("atan2", parts[[2L]], parts[[1L]]),
+    Conj = joined(list(parts[[1L]], -parts[[2L]]))
+  )
+}
+
+complex_math <- function(name, z, ...) {
+  if (...length() > 0L || !name %in% c("abs", "sqrt", "exp", "log", "cumsum")) {
+    return(call_on_host(name, z, ...))
+  }
+  switch(name,
+    abs = dress(complex_component("Mod", z), own_attributes(z)),
+    cumsum = on_parts(z, cumsum),
+    joined(complex_row(name, parts_of(z)), own_attributes(z))
+  )
+}
+
+complex_test <- function(name, z) {
+  parts <- lapply(parts_of(z), function(part) operate(name, part))
+  dress(operate(if (name == "is.finite") "&" else "|", parts[[1L]], parts[[2L]]), shape_attributes(z))
+}
+
+# A sum or a mean. An element is missing if either part is.
+complex_total <- function(statistic, z, na.rm, ...) {
+  if (na.rm) {
+    absent <- bare(complex_test("is.na", z))
+    z <- joined(lapply(parts_of(z), function(part) either(absent, NA, part)), own_attributes(z))
+  }
+  on_parts(z, statistic, na.rm = na.rm, ...)
+}
+
+complex_product <- function(name, x, y) {
+  parts <- split_operands(list(x, y))
+  term <- function(left, right) product(name, parts[[left]][[1L]], parts[[right]][[2L]])
+  real <- term(1L, 1L) - term(2L, 2L)
+  joined(list(real, term(1L, 2L) + term(2L, 1L)), own_attributes(real))
+}

@@ -1,0 +1,110 @@
+# The building blocks of linear algebra. Each takes matrices on either side, and gives a gpuvec
+# with dimensions and no other attribute.
+
+shaped <- function(values, rows, cols, dimnames = NULL) {
+  dress(values, list(dim = as.integer(c(rows, cols)), dimnames = dimnames))
+}
+
+# NULL unless there are some.
+both_names <- function(rows, cols) {
+  if (length(rows) + length(cols) > 0L) list(rows, cols)
+}
+
+# A vector becomes a column.
+plain_matrix <- function(x, type = real_type(x), like = NULL) {
+  shape <- if (is.matrix(x)) dim(x) else c(check_extent(length(x)), 1L)
+  shaped(bare(x, type, like), shape[1L], shape[2L])
+}
+
+# The CPU factorises floats as doubles.
+settled <- function(x, type, dimnames = NULL) {
+  shaped(bare(x, type), nrow(x), ncol(x), dimnames)
+}
+
+precision <- function(type) {
+  if (type == "float") 2^-23 else .Machine$double.eps
+}
+
+leading_block <- function(x, rows, cols = ncol(x)) {
+  shaped(view(x, 0, c(rows, cols), c(1, nrow(x))), rows, cols)
+}
+
+# `indices` are distinct, and in range.
+chosen_rows <- function(x, indices) {
+  forms <- list(resolve(indices, nrow(x), x)$form, index_run(1, ncol(x))$form)
+  shaped(extracted(x, dim(x), forms), length(indices), ncol(x))
+}
+
+chosen_columns <- function(x, indices) {
+  forms <- list(index_run(1, nrow(x))$form, resolve(indices, ncol(x), x)$form)
+  shaped(extracted(x, dim(x), forms), nrow(x), length(indices))
+}
+
+host_diagonal <- function(x, count = min(dim(x))) {
+  as_host(view(x, 0, count, nrow(x) + 1))
+}
+
+# The next three are bare operands for a matrix like `x`.
+
+# How far below the diagonal each element is.
+depth_below <- function(x) {
+  grid(ncol(x), dim(x), c(1, -1), x) - ncol(x)
+}
+
+by_column <- function(values, x) {
+  view(bare(values, real_type(x), x), 0, dim(x), c(0, 1))
+}
+
+row_numbers <- function(x) {
+  grid(1, dim(x), c(1, 0), x)
+}
+
+upper_triangle <- function(x) {
+  shaped(either(depth_below(x) > 0, 0, x), nrow(x), ncol(x))
+}
+
+identity_matrix <- function(rows, cols, type, like) {
+  shaped(bare(grid(cols, c(rows, cols), c(1, -1), like) == cols, type), rows, cols)
+}
+
+times <- function(x, y, transpose_x = FALSE, transpose_y = FALSE) {
+  left <- if (transpose_x) rev(dim(x)) else dim(x)
+  cols <- dim(y)[2L - transpose_y]
+  multiplied(x, y, c(left, cols, 1), c(transpose_x, transpose_y, FALSE), list(dim = c(left[1L], cols)))
+}
+
+multiplied <- function(x, y, extents, flags, attributes) {
+  native(.Call(wrap__matrix_product, x, y, as.double(extents), flags, attributes))
+}
+
+# Solves with the leading block of `factor` that has as many rows as `sides`.
+substituted <- function(factor, sides, upper = TRUE, transpose = FALSE, unit = FALSE) {
+  if (length(sides) == 0L) {
+    return(plain_matrix(sides, like = factor))
+  }
+  shape <- as.double(c(dim(sides), nrow(factor)))
+  values <- native(.Call(wrap__matrix_substitute, factor, sides, shape, c(upper, transpose, unit)))
+  shaped(values, nrow(sides), ncol(sides))
+}
+
+# Doubles on the host: the statistic `name` for each column of `values`, which are laid out as `x`.
+per_column <- function(values, x, name) {
+  as_host(fold_along(values, c(1, dim(x)), name))
+}
+
+# A power of two near the greatest size in each column, by which to divide it without rounding so
+# that its squares neither overflow nor vanish.
+column_scales <- function(x) {
+  greatest <- per_column(abs(bare(x)), x, "max")
+  ifelse(is.finite(greatest) & greatest > 0, 2^floor(log2(greatest) - 1e-9), 1)
+}
+
+column_norms <- function(x) {
+  scales <- column_scales(x)
+  x <- plain_matrix(x, "double")
+  scales * sqrt(per_column((bare(x) / by_column(scales, x))^2, x, "sum"))
+}
+
+are_finite <- function(x) {
+  all(is.finite(extremes(x)))
+}

@@ -1,0 +1,125 @@
+# Linear systems and determinants, by LU factorisation.
+
+# The factors, the row of `a` in each of their rows, the first zero pivot or else zero, and the
+# number of exchanges.
+lu_factors <- function(a) {
+  parts <- native(.Call(wrap__matrix_lu, a, as.double(nrow(a))))
+  list(
+    factors = shaped(parts[[1L]], nrow(a), nrow(a)), rows = as.integer(parts[[2L]]),
+    zero = parts[[3L]][1L], exchanges = parts[[3L]][2L]
+  )
+}
+
+# Solves with both factors, and leaves the exchanges to the caller.
+through_lu <- function(factors, sides, transpose = FALSE) {
+  halfway <- substituted(factors, sides, transpose, transpose, unit = !transpose)
+  substituted(factors, halfway, !transpose, transpose, unit = transpose)
+}
+
+solve_system <- function(a, b, tol = .Machine$double.eps, ...) {
+  if (!is_operand(a) || (!missing(b) && !is_operand(b))) {
+    return(solve_elsewhere(a, b, tol = if (!missing(tol)) tol, ...))
+  }
+  a <- as.matrix(a)
+  if (missing(b)) {
+    b <- identity_matrix(nrow(a), nrow(a), real_type(a), a)
+    b <- dress(b, list(dim = dim(b), dimnames = list(NULL, rownames(a))))
+  }
+  type <- max_real_type(a, b)
+  sides <- plain_matrix(b, type, a)
+  check_system(dim(a), dim(sides))
+  tol <- if (missing(tol)) precision(type) else as_number(tol, "tol")
+  solution <- bare(solution_of(plain_matrix(a, type, sides), sides, tol), type)
+  if (is.matrix(b)) {
+    shaped(solution, nrow(b), ncol(b), both_names(colnames(a), colnames(b)))
+  } else {
+    dress(solution, list(names = colnames(a)))
+  }
+}
+
+solve.gpuvec <- solve_system
+
+solve_elsewhere <- function(a, b, tol, ...) {
+  if (inherits(a, "qr") && !missing(b)) {
+    return(qr_solve(a, b))
+  }
+  optional <- c(if (!missing(b)) list(b), if (!is.null(tol)) list(tol = tol))
+  do.call(call_on_host, c(list("solve", a), optional, list(...)), quote = TRUE)
+}
+
+check_system <- function(a, b) {
+  if (a[1L] == 0L) {
+    stop_argument("'a' is 0-diml")
+  }
+  if (a[1L] != a[2L]) {
+    stop_argument(sprintf("'a' (%d x %d) must be square", a[1L], a[2L]))
+  }
+  if (b[2L] == 0L) {
+    stop_argument("no right-hand side in 'b'")
+  }
+  if (b[1L] != a[1L]) {
+    stop_argument(
+      sprintf("'b' (%d x %d) must be compatible with 'a' (%d x %d)", b[1L], b[2L], a[1L], a[2L])
+    )
+  }
+}
+
+solution_of <- function(a, sides, tol, where = "") {
+  lu <- lu_factors(a)
+  if (lu$zero > 0) {
+    stop_exactly_singular(lu$zero, where)
+  }
+  if (tol > 0) {
+    check_condition(lu_condition(a, lu$factors, "O"), tol, where)
+  }
+  keeping_na(through_lu(lu$factors, chosen_rows(sides, lu$rows)), sides)
+}
+
+# Arithmetic in floats turns NA into NaN.
+keeping_na <- function(solution, sides) {
+  if (type_of(solution) != "float" || !anyNA(sides)) {
+    return(solution)
+  }
+  with_na <- per_column(operate("identical", sides, NA_real_), sides, "max")
+  lost <- is.na(bare(solution)) & by_column(with_na, solution)
+  shaped(either(lost, NA, solution), nrow(solution), ncol(solution))
+}
+
+stop_exactly_singular <- function(pivot, where) {
+  stop_singular(
+    sprintf("Lapack routine dgesv: system is exactly singular: U[%.0f,%.0f] = 0", pivot, pivot),
+    where
+  )
+}
+
+check_condition <- function(rcond, tol, where) {
+  if (rcond < tol) {
+    text <- "system is computationally singular: reciprocal condition number = %g"
+    stop_singular(sprintf(text, rcond), where)
+  }
+}
+
+stop_singular <- function(...) {
+  raise("error", "argument", paste0(...), classes = "gpuvec_singular")
+}
+
+determinant.gpuvec <- function(x, logarithm = TRUE, ...) {
+  if (!is_operand(x)) {
+    return(call_on_host("determinant", x, logarithm, ...))
+  }
+  if (!is.matrix(x) || nrow(x) != ncol(x)) {
+    stop_argument("'x' must be a square matrix")
+  }
+  logarithm <- as_flag(logarithm, "logarithm")
+  lu <- if (nrow(x) > 0L) lu_factors(x)
+  pivots <- if (is.null(lu)) 1 else if (lu$zero > 0) 0 else host_diagonal(lu$factors)
+  modulus <- if (logarithm) sum(log(abs(pivots))) else prod(abs(pivots))
+  if (is.na(modulus)) {
+    modulus <- if (any(operate("identical", x, NA_real_))) NA_real_ else NaN
+  }
+  flips <- if (isTRUE(lu$zero == 0)) lu$exchanges + sum(pivots < 0, na.rm = TRUE) else 0
+  structure(
+    list(modulus = structure(modulus, logarithm = logarithm), sign = if (flips %% 2) -1L else 1L),
+    class = "det"
+  )
+}

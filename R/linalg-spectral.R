@@ -1,0 +1,95 @@
+# Singular values, and the eigenvalues of symmetric matrices.
+
+check_finite <- function(x) {
+  if (!are_finite(x)) {
+    stop_argument("infinite or missing values in 'x'")
+  }
+}
+
+singular_values <- function(x, nu, nv, ...) {
+  if (!is_operand(x)) {
+    return(base::svd(fall_back(x, "svd"), given(nu, min(dim(x))), given(nv, min(dim(x))), ...))
+  }
+  x <- plain_matrix(x)
+  check_finite(x)
+  if (length(x) == 0L) {
+    stop_argument("a dimension is zero")
+  }
+  counts <- c(as_count(given(nu, min(dim(x))), "nu"), as_count(given(nv, min(dim(x))), "nv"))
+  if (any(counts > dim(x))) {
+    stop_argument("'nu' and 'nv' cannot exceed the numbers of rows and columns")
+  }
+  parts <- if (nrow(x) >= ncol(x)) tall_svd(x, counts) else tall_svd(t(x), rev(counts))[c(1L, 3:2)]
+  names(parts) <- c("d", "u", "v")
+  parts[c(TRUE, counts > 0)]
+}
+
+tall_svd <- function(x, counts) {
+  type <- type_of(x)
+  if (counts[1L] == 0 && nrow(x) > ncol(x)) {
+    x <- r_factor(householder(x)$factors)
+  }
+  wanted <- if (all(counts == 0)) "none" else if (counts[1L] > ncol(x)) "full" else "thin"
+  parts <- native(.Call(wrap__matrix_singular, x, as.double(dim(x)), wanted))
+  first_columns <- function(values, rows, count) shaped(bare(recycled(values, rows * count), type), rows, count)
+  v <- if (counts[2L] > 0) t(shaped(parts[[3L]], ncol(x), ncol(x))) else parts[[3L]]
+  list(
+    bare(parts[[1L]], type), first_columns(parts[[2L]], nrow(x), counts[1L]),
+    first_columns(v, ncol(x), counts[2L])
+  )
+}
+
+spectrum_of <- function(x, symmetric, only.values = FALSE, EISPACK = FALSE) { # nolint: object_name_linter.
+  if (!is_operand(x)) {
+    return(base::eigen(fall_back(x, "eigen"), symmetric, only.values))
+  }
+  x <- plain_matrix(x)
+  if (nrow(x) != ncol(x) || nrow(x) == 0L) {
+    stop_argument(if (nrow(x) == 0L) "0 x 0 matrix" else "non-square matrix in 'eigen'")
+  }
+  check_finite(x)
+  only.values <- as_flag(only.values, "only.values")
+  if (!as_flag(given(symmetric, isSymmetric.gpuvec(x)), "symmetric")) {
+    return(base::eigen(fall_back(x, "eigen"), FALSE, only.values))
+  }
+  n <- nrow(x)
+  parts <- native(.Call(wrap__matrix_spectrum, x, as.double(n), !only.values))
+  values <- gpu_eval(bare(reversed(parts[[1L]]), type_of(x)))
+  if (only.values) {
+    return(list(values = values, vectors = NULL))
+  }
+  vectors <- bare(view(parts[[2L]], n * (n - 1), c(n, n), c(1, -n)), type_of(x))
+  structure(list(values = values, vectors = gpu_eval(shaped(vectors, n, n))), class = "eigen")
+}
+
+isSymmetric.gpuvec <- function(object, tol = 100 * .Machine$double.eps, tol1 = 8 * tol, ...) {
+  if (!is_operand(object) || !is.matrix(object) || ...length() > 0L || !is.numeric(object)) {
+    return(isSymmetric(fall_back(object, "isSymmetric"), tol = tol, tol1 = tol1, ...))
+  }
+  n <- nrow(object)
+  if (n != ncol(object) || !isTRUE(all.equal(dimnames(object), rev(dimnames(object))))) {
+    return(FALSE)
+  }
+  line_agrees <- function(at) {
+    nearly_equal(view(object, at - 1, n, n), view(object, (at - 1) * n, n, 1), tol1)
+  }
+  lines <- if (n > 1L && length(tol1) > 0L) unique(c(1, 2, n - 1, n))
+  all(vapply(lines, line_agrees, NA)) && nearly_equal(object, t(object), tol)
+}
+
+# As all.equal() judges numbers: by the mean difference of those that differ, relative to their size.
+nearly_equal <- function(target, current, tolerance) {
+  target <- bare(target, "double")
+  current <- bare(current, "double")
+  if (any(is.na(target) != is.na(current))) {
+    return(FALSE)
+  }
+  differs <- is_true(target != current)
+  count <- sum(differs)
+  if (count == 0) {
+    return(TRUE)
+  }
+  mean_of <- function(values) sum(either(differs, abs(values) / count, 0))
+  size <- mean_of(target)
+  isTRUE(mean_of(target - current) / (if (is.finite(size) && size > tolerance) size else 1) <= tolerance)
+}

@@ -1,0 +1,138 @@
+# Covariances and correlations.
+
+missing_rules <- c("all.obs", "complete.obs", "pairwise.complete.obs", "everything", "na.or.complete")
+
+association <- function(name) {
+  function(x, y = NULL, use = "everything", method = c("pearson", "kendall", "spearman")) {
+    method <- base_rules(match.arg(method, c("pearson", "kendall", "spearman")))
+    if (is_operand(x) && is.null(y) && !is.matrix(x)) {
+      stop_argument("supply both 'x' and 'y' or a matrix-like 'x'")
+    }
+    result <- if (method != "kendall") associate(x, y, use, method == "spearman", name == "cor")
+    result %or% call_on_host(name, x, y, use, method)
+  }
+}
+
+# NULL for a case that is left to base R.
+associate <- function(x, y, use, ranks = FALSE, correlates = FALSE) {
+  use <- missing_rules[if (is.character(use)) pmatch(use[1L], missing_rules) else NA_integer_]
+  if (is.na(use)) {
+    stop_argument("invalid 'use' argument")
+  }
+  operands <- c(list(x), if (!is.null(y)) list(y))
+  needs_rows <- !use %in% c("everything", "na.or.complete")
+  if (!all(vapply(operands, is_operand, NA)) || (needs_rows && any(lengths(operands) == 0L))) {
+    return(NULL)
+  }
+  type <- max_real_type(x, y %or% x)
+  sides <- lapply(operands, plain_matrix, type, Find(is_gpu, operands))
+  if (nrow(sides[[1L]]) != nrow(sides[[length(sides)]])) {
+    stop_argument("incompatible dimensions")
+  }
+  sides <- usable_rows(sides, use)
+  if (is.null(sides)) {
+    return(NULL)
+  }
+  if (!any(vapply(operands, is.matrix, NA))) {
+    return(cross_moments(lapply(sides, plain_matrix, "double"), ranks, correlates)[[1L]])
+  }
+  names <- lapply(operands, function(x) if (is.matrix(x)) colnames(x))
+  settled(cross_moments(sides, ranks, correlates), type, both_names(names[[1L]], names[[length(names)]]))
+}
+
+# NULL if pairs of columns would have different rows.
+usable_rows <- function(sides, use) {
+  if (use == "everything" || !any(vapply(sides, anyNA, NA))) {
+    return(sides)
+  }
+  if (use == "all.obs") {
+    stop_argument("missing observations in cov/cor")
+  }
+  if (use == "pairwise.complete.obs") {
+    return(NULL)
+  }
+  gaps <- lapply(sides, function(x) fold_along(is.na(x), c(dim(x), 1), "sum"))
+  rows <- true_positions(Reduce(`+`, gaps) == 0)
+  if (length(rows) == 0L && use == "complete.obs") {
+    stop_argument("no complete element pairs")
+  }
+  lapply(sides, chosen_rows, rows)
+}
+
+cross_moments <- function(sides, ranks, correlates) {
+  count <- nrow(sides[[1L]])
+  cols <- vapply(sides, ncol, 0L)[c(1L, length(sides))]
+  if (count < 2L || any(cols == 0L)) {
+    return(shaped(filled(NA, type_of(sides[[1L]]), prod(cols), sides[[1L]]), cols[1L], cols[2L]))
+  }
+  sides <- lapply(if (ranks) lapply(sides, column_ranks) else sides, centred)
+  left <- sides[[1L]]
+  right <- sides[[length(sides)]]
+  sums <- plain_matrix(times(left$values, right$values, transpose_x = TRUE), "double")
+  # A statistic of each column of the left side down the rows, or of the right along the columns.
+  down <- function(values) view(bare(values, like = sums), 0, cols, c(1, 0))
+  along <- function(values) by_column(values, sums)
+  values <- if (correlates) {
+    correlations(sums, sides, down, along)
+  } else {
+    bare(sums) / (count - 1) * (down(left$scales) * along(right$scales))
+  }
+  values <- either(down(left$missing) | along(right$missing), NA, values)
+  if (correlates && length(sides) == 1L) {
+    values <- either(depth_below(sums) == 0, 1, values)
+  }
+  shaped(values, cols[1L], cols[2L])
+}
+
+# The columns less their means, over `scales`, and whether each has a missing value.
+centred <- function(x) {
+  means <- per_column(x, x, "mean")
+  missing <- if (anyNA(means)) per_column(is.na(x), x, "max") > 0 else logical(ncol(x))
+  wide <- plain_matrix(x, "double")
+  deviations <- shaped(bare(wide) - by_column(means, wide), nrow(x), ncol(x))
+  scales <- column_scales(deviations)
+  values <- bare(bare(deviations) / by_column(scales, wide), type_of(x))
+  list(values = gpu_eval(shaped(values, nrow(x), ncol(x))), scales = scales, missing = missing)
+}
+
+correlations <- function(sums, sides, down, along) {
+  lengths <- lapply(sides, function(side) {
+    sqrt(per_column(bare(side$values, "double")^2, side$values, "sum"))
+  })
+  left <- lengths[[1L]]
+  right <- lengths[[length(sides)]]
+  flat <- down(left %in% 0) | along(right %in% 0)
+  counted <- if (length(sides) == 1L) depth_below(sums) != 0 else TRUE
+  known <- !down(sides[[1L]]$missing) & !along(sides[[length(sides)]]$missing)
+  if (0 %in% c(left, right) && any(flat & counted & known)) {
+    warn_shape("the standard deviation is zero")
+  }
+  values <- bare(sums) / (down(left) * along(right))
+  either(flat, NA, operate("pmin", operate("pmax", values, -1, FALSE), 1, FALSE))
+}
+
+# Ranks all columns in two sorts: the first makes the values small whole numbers, to which the
+# column can be added. A missing value stays.
+column_ranks <- function(x) {
+  if (as.double(length(x)) * ncol(x) > 2^53) {
+    stop_argument("the matrix is too large to rank its columns on the device.")
+  }
+  values <- bare(x)
+  column <- grid(0, dim(x), c(0, 1), x)
+  keys <- rank_present(values, "min") + column * length(x)
+  ranks <- rank_present(keys, "average") - column * nrow(x)
+  settled(shaped(either(is.na(values), NA, ranks), nrow(x), ncol(x)), type_of(x))
+}
+
+correlations_from <- function(V) { # nolint: object_name_linter.
+  if (!is.numeric(V) || !is.matrix(V) || nrow(V) != ncol(V)) {
+    stop_argument("'V' is not a square numeric matrix")
+  }
+  x <- plain_matrix(V)
+  inverses <- suppressWarnings(sqrt(1 / host_diagonal(x)))
+  if (!all(is.finite(inverses))) {
+    warn_shape("diag(V) had non-positive or NA entries; the non-finite result may be dubious")
+  }
+  values <- bare(inverses, type_of(x), x) * bare(x) * by_column(inverses, x)
+  dress(either(depth_below(x) == 0, 1, values), own_attributes(V))
+}

@@ -1,0 +1,53 @@
+# Distances between rows.
+
+metrics <- c("euclidean", "maximum", "manhattan", "canberra", "binary", "minkowski")
+
+distances <- function(x, method = "euclidean", diag = FALSE, upper = FALSE, p = 2) {
+  metric <- if (is.character(method)) metrics[pmatch(sub("ian$", "ean", method), metrics)]
+  if (!is_operand(x) || !isTRUE(metric %in% metrics[1:3])) {
+    return(`attr<-`(call_on_host("dist", x, method, diag, upper, p), "call", match.call()))
+  }
+  x <- as.matrix(x)
+  dress(native(.Call(wrap__matrix_distances, x, as.double(dim(x)), metric)), list(
+    Size = nrow(x), Labels = rownames(x), Diag = diag, Upper = upper, method = metric,
+    call = match.call(), class = c("gpuvec_dist", "dist")
+  ))
+}
+
+as.matrix.gpuvec_dist <- function(x, ...) {
+  size <- attr(x, "Size")
+  if (!is_operand(x) || !identical(as.double(length(x)), size * (size - 1) / 2)) {
+    return(as.matrix(fall_back(x, "as.matrix"), ...))
+  }
+  row <- grid(1, c(size, size), c(1, 0), x)
+  col <- grid(1, c(size, size), c(0, 1), x)
+  first <- operate("pmin", row, col, FALSE)
+  places <- (first - 1) * size - first * (first - 1) / 2 + abs(row - col)
+  labels <- attr(x, "Labels") %or% seq_len(size)
+  shaped(either(row == col, 0, take(x, either(row == col, NA, places))), size, size, list(labels, labels))
+}
+
+print.gpuvec_dist <- function(x, ...) {
+  print.gpuvec(x, ...)
+}
+
+format.gpuvec_dist <- function(x, ...) {
+  format(as_host(x), ...)
+}
+
+mahalanobis_distances <- function(x, center, cov, inverted = FALSE, ...) {
+  if (!is_operand(x) || !is_operand(center) || !is_operand(cov)) {
+    return(call_on_host("mahalanobis", x, center, cov, inverted, ...))
+  }
+  like <- Find(is_gpu, list(x, cov, center))
+  x <- dress(bare(x, like = like), shape_attributes(x))
+  x <- if (is.null(dim(x))) shaped(x, 1L, length(x)) else as.matrix(x)
+  if (!isFALSE(as_host(center))) {
+    x <- sweep_out(x, 2L, center)
+  }
+  if (!as_flag(inverted, "inverted")) {
+    cov <- solve_system(dress(bare(cov, like = like), shape_attributes(cov)), ...)
+  }
+  terms <- matrix_multiply(x, cov) * x
+  dress(bare(fold_along(terms, c(dim(x), 1), "sum"), type_of(terms)), list(names = rownames(x)))
+}

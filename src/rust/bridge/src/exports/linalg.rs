@@ -1,0 +1,104 @@
+//! Products, factorisations and distances. R has checked the shapes.
+
+use gpuvec_core::linalg::{Metric, Triangle, Vectors};
+
+use super::convert::{array, arrays, doubles, extents, result, results};
+use super::routines::routines;
+use crate::altrep::wrap;
+use crate::object::Object;
+use crate::session;
+use crate::signal::Result;
+
+fn matrix_transpose(x: &Object, shape: &Object, attributes: &Object) -> Result<Object> {
+    wrap(array(x)?.transpose(extents(shape)?)?, attributes)
+}
+
+/// `shape` is the rows, depth, columns and number of the products. `flags` say whether to transpose
+/// each operand, and whether TF32 is allowed.
+fn matrix_product(
+    x: &Object,
+    y: &Object,
+    shape: &Object,
+    flags: &Object,
+    attributes: &Object,
+) -> Result<Object> {
+    let ([x, y], [transpose_x, transpose_y, tf32]) = (arrays(x, y)?, flags.flags()?);
+    wrap(x.multiply(&y, extents(shape)?, [transpose_x, transpose_y], tf32)?, attributes)
+}
+
+/// The factor, or else a plain number: the order of the minor that is not positive.
+fn matrix_cholesky(x: &Object, order: &Object) -> Result<Object> {
+    array(x)?.cholesky(order.count()?)?.map_or_else(|order| doubles(&[order as f64]), result)
+}
+
+/// The factors; the row of `x` in each of their rows; the first zero pivot and the count of exchanges.
+fn matrix_lu(x: &Object, order: &Object) -> Result<Object> {
+    let (factors, report) = array(x)?.lu(order.count()?)?;
+    let mut rows: Vec<f64> = (1..=report.pivots.len()).map(|row| row as f64).collect();
+    let exchanges = report.pivots.iter().enumerate().filter(|(row, pivot)| row + 1 != **pivot);
+    exchanges.clone().for_each(|(row, pivot)| rows.swap(row, pivot - 1));
+    let counts = [report.info as f64, exchanges.count() as f64];
+    Ok(Object::list(&[result(factors)?, doubles(&rows)?, doubles(&counts)?])?)
+}
+
+fn matrix_householder(x: &Object, shape: &Object) -> Result<Object> {
+    results(array(x)?.householder(extents(shape)?)?)
+}
+
+fn matrix_singular(x: &Object, shape: &Object, wanted: &Object) -> Result<Object> {
+    let wanted = match wanted.text() {
+        "full" => Vectors::Full,
+        "thin" => Vectors::Thin,
+        _ => Vectors::None,
+    };
+    results(array(x)?.singular(extents(shape)?, wanted)?)
+}
+
+fn matrix_spectrum(x: &Object, order: &Object, vectors: &Object) -> Result<Object> {
+    results(array(x)?.spectrum(order.count()?, vectors.flag()?)?)
+}
+
+/// `shape` is the rows and columns of `sides`, and the rows of `factor`.
+fn matrix_substitute(
+    factor: &Object,
+    sides: &Object,
+    shape: &Object,
+    flags: &Object,
+) -> Result<Object> {
+    let ([factor, sides], [rows, cols, factor_rows]) = (arrays(factor, sides)?, extents(shape)?);
+    let [upper, transpose, unit] = flags.flags()?;
+    result(sides.substitute(
+        [rows, cols],
+        &factor,
+        factor_rows,
+        Triangle { upper, transpose, unit },
+    )?)
+}
+
+fn matrix_solve_each(systems: &Object, order: &Object, count: &Object) -> Result<Object> {
+    result(array(systems)?.solve_each(order.count()?, count.count()?)?)
+}
+
+fn matrix_distances(x: &Object, shape: &Object, metric: &Object) -> Result<Object> {
+    result(array(x)?.distances(extents(shape)?, Metric::from_name(metric.text())?)?)
+}
+
+/// For tests.
+fn fourier_plans() -> Result<Object> {
+    doubles(&[session::current()?.backend()?.linalg().plans() as f64])
+}
+
+routines! {
+    get_linalg_metadata:
+    matrix_transpose(x, shape, attributes),
+    matrix_product(x, y, shape, flags, attributes),
+    matrix_cholesky(x, order),
+    matrix_lu(x, order),
+    matrix_householder(x, shape),
+    matrix_singular(x, shape, wanted),
+    matrix_spectrum(x, order, vectors),
+    matrix_substitute(factor, sides, shape, flags),
+    matrix_solve_each(systems, order, count),
+    matrix_distances(x, shape, metric),
+    fourier_plans(),
+}

@@ -1,0 +1,64 @@
+//! Column-major matrices: products, factorisations, distances and Fourier transforms.
+
+mod distance;
+mod factor;
+mod fourier;
+mod product;
+
+pub use distance::Metric;
+pub use factor::{Job, Matrix, Report, Triangle, Vectors};
+pub use fourier::{PlanCache, Transform};
+pub use product::{Product, Routine};
+
+use crate::{Buffer, DType, Result};
+
+/// What a transposition writes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Part {
+    Whole,
+    /// The upper triangle of the result, with zeros below it.
+    Upper,
+}
+
+/// A backend's work on matrices, under the rules of [`crate::Backend`].
+pub trait Linalg {
+    /// Whether [`Linalg::run`] takes floats. If not, the engine gives it doubles.
+    fn factorises_floats(&self) -> bool;
+
+    fn transpose(&self, from: Matrix, part: Part, out: &Buffer) -> Result<()>;
+
+    /// An element of the result is NA exactly when the row or column behind it holds an NA.
+    fn multiply(&self, product: &Product, operands: [&Buffer; 2], out: &Buffer) -> Result<()>;
+
+    /// The bytes that [`Linalg::run`] needs beside its operands.
+    fn workspace(&self, matrix: Matrix, job: Job) -> Result<usize>;
+
+    /// Overwrites `matrix`, even if it fails.
+    fn run(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<Report>;
+
+    /// Stores the distances between the rows of `points`, in their type and in the order of `dist`.
+    fn distances(&self, points: Matrix, metric: Metric, out: &Buffer) -> Result<()>;
+
+    /// The bytes that [`Linalg::transform`] needs beside its operands.
+    fn plan(&self, transform: &Transform) -> Result<usize>;
+
+    /// `from` and `out` hold complex numbers, as pairs of doubles.
+    fn transform(
+        &self,
+        transform: &Transform,
+        inverse: bool,
+        buffers: [&Buffer; 2],
+        workspace: &Buffer,
+    ) -> Result<()>;
+
+    /// How many Fourier plans are kept.
+    fn plans(&self) -> usize;
+}
+
+/// The type of a product or a factor of arrays of `dtype`.
+fn real(dtype: DType) -> DType {
+    match dtype {
+        DType::Float => DType::Float,
+        _ => DType::Double,
+    }
+}

@@ -1,0 +1,119 @@
+//! The CPU's work on matrices.
+
+mod factor;
+mod fourier;
+mod lapack;
+mod product;
+
+use bytemuck::{Pod, Zeroable};
+use gpuvec_core::linalg::{Job, Linalg, Matrix, Metric, Part, Product, Report, Transform};
+use gpuvec_core::runtime::check_interrupt;
+use gpuvec_core::{Buffer, DType, Result};
+use rayon::prelude::*;
+
+use crate::access::{elements, elements_mut, Reader, Writer};
+use crate::Cpu;
+pub(crate) use fourier::Plan;
+pub use lapack::Lapack;
+
+/// Rows moved together, so that each cache line of the source is read once.
+const BAND: usize = 16;
+
+fn transpose<T: Copy + Send + Sync>([rows, cols]: [usize; 2], from: &[T], out: &mut [T]) {
+    out.par_chunks_mut(BAND * cols).enumerate().for_each(|(band, out)| {
+        for col in 0..cols {
+            for row in 0..out.len() / cols {
+                out[row * cols + col] = from[col * rows + band * BAND + row];
+            }
+        }
+    });
+}
+
+fn transpose_as<T: Pod + Send + Sync>(from: Matrix, part: Part, out: &Buffer) {
+    // SAFETY: `out` is new, so nothing else refers to it.
+    let out = unsafe { elements_mut::<T>(out) };
+    transpose([from.rows, from.cols], elements(from.buffer), out);
+    if part == Part::Upper {
+        for (col, column) in out.chunks_mut(from.cols).enumerate() {
+            column[col + 1..].fill(Zeroable::zeroed());
+        }
+    }
+}
+
+impl Linalg for Cpu {
+    fn factorises_floats(&self) -> bool {
+        false
+    }
+
+    fn transpose(&self, from: Matrix, part: Part, out: &Buffer) -> Result<()> {
+        self.health.site("transpose")?;
+        self.threads.install(|| match from.dtype {
+            DType::Double => transpose_as::<u64>(from, part, out),
+            _ => transpose_as::<u32>(from, part, out),
+        });
+        Ok(())
+    }
+
+    fn multiply(&self, product: &Product, operands: [&Buffer; 2], out: &Buffer) -> Result<()> {
+        self.health.site("multiply")?;
+        // SAFETY: `out` is new, so nothing else refers to it.
+        let out = unsafe { elements_mut(out) };
+        product::multiply(&(self.lapack)(), product, operands.map(elements), out)
+    }
+
+    fn workspace(&self, matrix: Matrix, job: Job) -> Result<usize> {
+        factor::workspace(&(self.lapack)(), matrix, job)
+    }
+
+    fn run(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<Report> {
+        self.health.site("factorise")?;
+        factor::run(&(self.lapack)(), matrix, job, workspace)
+    }
+
+    fn distances(&self, points: Matrix, metric: Metric, out: &Buffer) -> Result<()> {
+        self.health.site("distances")?;
+        let Matrix { buffer, dtype, rows, cols } = points;
+        let (values, out) = (Reader::new(buffer, dtype), Writer(out, dtype));
+        let from_row = |first: usize| {
+            let start = first * rows - first * (first + 1) / 2;
+            for (index, second) in (first + 1..rows).enumerate() {
+                let difference =
+                    |col| values.at(col * rows + second) - values.at(col * rows + first);
+                // SAFETY: each pair has an element of its own.
+                unsafe { out.set(start + index, metric.of((0..cols).map(difference))) };
+            }
+            check_interrupt()
+        };
+        self.threads.install(|| (0..rows).into_par_iter().try_for_each(from_row))
+    }
+
+    fn plan(&self, transform: &Transform) -> Result<usize> {
+        let len = transform.extents.iter().product::<usize>() * transform.count;
+        Ok(if transform.extents.len() > 1 { len * size_of::<[f64; 2]>() } else { 0 })
+    }
+
+    fn transform(
+        &self,
+        transform: &Transform,
+        inverse: bool,
+        [from, out]: [&Buffer; 2],
+        workspace: &Buffer,
+    ) -> Result<()> {
+        self.health.site("transform")?;
+        let plan = fourier::plan(&mut self.plans.lock(), transform)?;
+        // SAFETY: both buffers are new, so nothing else refers to them.
+        let (out, spare) = unsafe {
+            (
+                elements_mut(out),
+                if workspace.bytes() > 0 { elements_mut(workspace) } else { &mut [] },
+            )
+        };
+        out.copy_from_slice(elements(from));
+        self.threads.install(|| fourier::transform(&plan, inverse, out, spare));
+        Ok(())
+    }
+
+    fn plans(&self) -> usize {
+        self.plans.lock().count()
+    }
+}

@@ -1,0 +1,92 @@
+//! Launches the kernels that transpose, settle products and measure distances.
+
+use gpuvec_core::linalg::{Matrix, Metric, Product};
+use gpuvec_core::{Buffer, Result};
+
+use super::Launcher;
+use crate::context::Current;
+use crate::render::{Kernel, Transposition, PAIRS_SIDE, THREADS, TILE};
+
+impl Launcher {
+    /// # Safety
+    /// `kernel` takes the two addresses and the extents of `from`, and `out` has room for its results.
+    unsafe fn over_matrix(
+        &mut self,
+        current: &Current,
+        (kernel, blocks): (Kernel, usize),
+        from: Matrix,
+        out: &Buffer,
+    ) -> Result<()> {
+        let parameters: [&[u64]; 4] =
+            [&[from.buffer.address()], &[out.address()], &[from.rows as u64], &[from.cols as u64]];
+        // SAFETY: by the caller's promise.
+        unsafe { self.kernels.launch(current, kernel, blocks, &parameters) }
+    }
+
+    pub fn transpose(
+        &mut self,
+        current: &Current,
+        from: Matrix,
+        mode: Transposition,
+        out: &Buffer,
+    ) -> Result<()> {
+        assert_eq!(from.buffer.bytes(), out.bytes());
+        let blocks = from.rows.div_ceil(TILE) * from.cols.div_ceil(TILE);
+        // SAFETY: the parameters are those of transpose.cu, and both buffers hold the matrix.
+        unsafe {
+            self.over_matrix(current, (Kernel::Transpose(from.dtype, mode), blocks), from, out)
+        }
+    }
+
+    pub fn distances(
+        &mut self,
+        current: &Current,
+        points: Matrix,
+        metric: Metric,
+        out: &Buffer,
+    ) -> Result<()> {
+        assert_eq!(out.bytes(), points.rows * (points.rows - 1) / 2 * points.dtype.size());
+        let blocks = points.rows.div_ceil(PAIRS_SIDE).pow(2);
+        // SAFETY: the parameters are those of distance.cu, and `out` has room for every pair.
+        unsafe {
+            self.over_matrix(
+                current,
+                (Kernel::Distances(points.dtype, metric), blocks),
+                points,
+                out,
+            )
+        }
+    }
+
+    /// # Safety
+    /// The buffers have the sizes that `product` gives them.
+    pub unsafe fn settle_product(
+        &mut self,
+        current: &Current,
+        product: &Product,
+        buffers: [&Buffer; 3],
+    ) -> Result<()> {
+        let factor = |at: usize| {
+            let [line_step, term_step] = product.strides()[at];
+            [
+                buffers[at].address(),
+                line_step as u64,
+                term_step as u64,
+                product.batch_steps[at] as u64,
+            ]
+        };
+        let parameters: [&[u64]; 7] = [
+            &factor(0),
+            &factor(1),
+            &[buffers[2].address()],
+            &[product.rows as u64],
+            &[product.cols as u64],
+            &[product.depth as u64],
+            &[product.count as u64],
+        ];
+        let blocks = ((product.rows + product.cols) * product.count).div_ceil(THREADS);
+        let kernel = Kernel::SettleProduct(product.dtype);
+        // SAFETY: the parameters are those of product.cu, and the caller vouches for the sizes.
+        unsafe { self.kernels.launch(current, kernel, blocks, &parameters) }
+    }
+}

@@ -1,0 +1,302 @@
+//! Products, triangular systems and batches of small systems through cuBLAS.
+
+use std::ffi::c_int;
+use std::ptr::null_mut;
+
+use cudarc::cublas::sys::cublasDiagType_t::{CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT};
+use cudarc::cublas::sys::cublasFillMode_t::{CUBLAS_FILL_MODE_LOWER, CUBLAS_FILL_MODE_UPPER};
+use cudarc::cublas::sys::cublasMath_t::{CUBLAS_DEFAULT_MATH, CUBLAS_TF32_TENSOR_OP_MATH};
+use cudarc::cublas::sys::cublasOperation_t::{CUBLAS_OP_N, CUBLAS_OP_T};
+use cudarc::cublas::sys::cublasPointerMode_t::{
+    CUBLAS_POINTER_MODE_DEVICE, CUBLAS_POINTER_MODE_HOST,
+};
+use cudarc::cublas::sys::cublasSideMode_t::CUBLAS_SIDE_LEFT;
+use cudarc::cublas::sys::{self, cublasHandle_t, cublasOperation_t, cublasStatus_t};
+use gpuvec_core::linalg::{Matrix, Product, Routine, Triangle};
+use gpuvec_core::{Buffer, DType, Result};
+
+use super::{attempt, check, Opener, Status, ALIGNMENT};
+use crate::context::Current;
+use crate::loader::{Component, Search};
+
+#[rustfmt::skip]
+pub(super) const CUBLAS: Component = Component {
+    title: "cuBLAS, which multiplies matrices,",
+    stem: "cublas",
+    lag: 0,
+    companions: &["cublasLt"],
+    conda_package: "libcublas",
+    pip_packages: &[("nvidia-cublas", 0)],
+    symbols: &[
+        "cublasCreate_v2", "cublasDestroy_v2", "cublasGetProperty", "cublasSetMathMode",
+        "cublasSetPointerMode_v2", "cublasSetStream_v2",
+        "cublasDdot_v2_64", "cublasDgemmStridedBatched_64", "cublasDgemm_v2_64", "cublasDgemv_v2_64",
+        "cublasDgetrfBatched", "cublasDgetrsBatched", "cublasDsyrk_v2_64", "cublasDtrsm_v2_64",
+        "cublasSdot_v2_64", "cublasSgemmStridedBatched_64", "cublasSgemm_v2_64", "cublasSgemv_v2_64",
+        "cublasSgetrfBatched", "cublasSgetrsBatched", "cublasSsyrk_v2_64", "cublasStrsm_v2_64",
+    ],
+    bound: sys::culib,
+    major: || {
+        let mut major = 0;
+        // SAFETY: called only once cuBLAS is loaded; the pointer is to a local.
+        unsafe { sys::cublasGetProperty(sys::libraryPropertyType::MAJOR_VERSION, &mut major) };
+        major
+    },
+};
+
+/// syrk does not share a long sum among blocks, so below this order gemm is faster, by up to 70 times.
+const SYRK_ORDER: usize = 1000;
+
+impl Status for cublasStatus_t {
+    const SUCCESS: Self = Self::CUBLAS_STATUS_SUCCESS;
+    const NO_MEMORY: Self = Self::CUBLAS_STATUS_ALLOC_FAILED;
+}
+
+/// Calls the first function for floats and the second for doubles.
+macro_rules! typed {
+    ($current:expr, $dtype:expr, $single:ident | $double:ident($($argument:expr),*)) => {
+        match $dtype {
+            DType::Float => attempt($current, stringify!($single), || sys::$single($($argument),*)),
+            DType::Double => attempt($current, stringify!($double), || sys::$double($($argument),*)),
+            DType::Integer | DType::Logical => unreachable!("the engine casts these first"),
+        }
+    };
+}
+
+fn operation(transpose: bool) -> cublasOperation_t {
+    if transpose {
+        CUBLAS_OP_T
+    } else {
+        CUBLAS_OP_N
+    }
+}
+
+pub(crate) struct Blas {
+    opener: Opener,
+    handle: Option<cublasHandle_t>,
+}
+
+impl Blas {
+    pub fn new(search: &Search) -> Self {
+        Self { opener: Opener::new(search, &[CUBLAS]), handle: None }
+    }
+
+    /// Sets every mode each time, so that none outlasts its call.
+    fn handle(&mut self, current: &Current, tf32: bool) -> Result<cublasHandle_t> {
+        self.opener.open()?;
+        let math = if tf32 { CUBLAS_TF32_TENSOR_OP_MATH } else { CUBLAS_DEFAULT_MATH };
+        // SAFETY: the context is current, the pointer is to a local, and the handle is live.
+        unsafe {
+            let mut handle = self.handle.unwrap_or(null_mut());
+            if handle.is_null() {
+                attempt(current, "cublasCreate", || sys::cublasCreate_v2(&mut handle))?;
+                self.handle = Some(handle);
+            }
+            let (stream, scalars) = (current.stream.cast(), CUBLAS_POINTER_MODE_HOST);
+            check(current, "cublasSetStream", sys::cublasSetStream_v2(handle, stream))?;
+            check(current, "cublasSetMathMode", sys::cublasSetMathMode(handle, math))?;
+            check(current, "cublasSetPointerMode", sys::cublasSetPointerMode_v2(handle, scalars))?;
+            Ok(handle)
+        }
+    }
+
+    pub fn release(&mut self, current: &Current) -> Result<()> {
+        // SAFETY: the handle is live, and is forgotten here.
+        let destroy =
+            |handle| check(current, "cublasDestroy", unsafe { sys::cublasDestroy_v2(handle) });
+        self.handle.take().map_or(Ok(()), destroy)
+    }
+
+    /// Of a symmetric product, it may fill only the upper triangle.
+    ///
+    /// # Safety
+    /// The buffers have the sizes that `product` gives them.
+    pub unsafe fn multiply(
+        &mut self,
+        current: &Current,
+        product: &Product,
+        buffers: [&Buffer; 3],
+    ) -> Result<()> {
+        let (h, dtype) = (self.handle(current, product.tf32)?, product.dtype);
+        let [op_a, op_b] = [product.transpose_left, product.transpose_right].map(operation);
+        let [m, n, k, count] =
+            [product.rows, product.cols, product.depth, product.count].map(|x| x as i64);
+        let [lda, ldb] = product.leading_dimensions().map(|extent| extent as i64);
+        let [step_a, step_b] = product.batch_steps.map(|step| step as i64);
+        let [a, b, c] = buffers.map(Buffer::address);
+        // SAFETY: by the caller's promise. cuBLAS reads the two scalars before it returns.
+        unsafe {
+            match product.routine() {
+                Routine::Dot => {
+                    let status = sys::cublasSetPointerMode_v2(h, CUBLAS_POINTER_MODE_DEVICE);
+                    check(current, "cublasSetPointerMode", status)?;
+                    typed!(
+                        current,
+                        dtype,
+                        cublasSdot_v2_64 | cublasDdot_v2_64(h, k, a as _, 1, b as _, 1, c as _)
+                    )
+                }
+                Routine::Gemv { operand, shape, transpose } => {
+                    let ([m, n], op) = (shape.map(|extent| extent as i64), operation(transpose));
+                    let (a, x) = if operand == 0 { (a, b) } else { (b, a) };
+                    typed!(
+                        current,
+                        dtype,
+                        cublasSgemv_v2_64
+                            | cublasDgemv_v2_64(
+                                h, op, m, n, &1.0, a as _, m, x as _, 1, &0.0, c as _, 1
+                            )
+                    )
+                }
+                Routine::Syrk if product.rows >= SYRK_ORDER => {
+                    typed!(
+                        current,
+                        dtype,
+                        cublasSsyrk_v2_64
+                            | cublasDsyrk_v2_64(
+                                h,
+                                CUBLAS_FILL_MODE_UPPER,
+                                op_a,
+                                n,
+                                k,
+                                &1.0,
+                                a as _,
+                                lda,
+                                &0.0,
+                                c as _,
+                                m
+                            )
+                    )
+                }
+                _ if count == 1 => typed!(
+                    current,
+                    dtype,
+                    cublasSgemm_v2_64
+                        | cublasDgemm_v2_64(
+                            h, op_a, op_b, m, n, k, &1.0, a as _, lda, b as _, ldb, &0.0, c as _, m
+                        )
+                ),
+                _ => typed!(
+                    current,
+                    dtype,
+                    cublasSgemmStridedBatched_64
+                        | cublasDgemmStridedBatched_64(
+                            h,
+                            op_a,
+                            op_b,
+                            m,
+                            n,
+                            k,
+                            &1.0,
+                            a as _,
+                            lda,
+                            step_a,
+                            b as _,
+                            ldb,
+                            step_b,
+                            &0.0,
+                            c as _,
+                            m,
+                            m * n,
+                            count
+                        )
+                ),
+            }
+        }
+    }
+
+    pub fn substitute(
+        &mut self,
+        current: &Current,
+        sides: Matrix,
+        factor: Matrix,
+        triangle: Triangle,
+    ) -> Result<()> {
+        assert!(factor.dtype == sides.dtype && factor.rows.min(factor.cols) >= sides.rows);
+        let (h, op) = (self.handle(current, false)?, operation(triangle.transpose));
+        let part = if triangle.upper { CUBLAS_FILL_MODE_UPPER } else { CUBLAS_FILL_MODE_LOWER };
+        let diagonal = if triangle.unit { CUBLAS_DIAG_UNIT } else { CUBLAS_DIAG_NON_UNIT };
+        let [m, n, lda] = [sides.rows, sides.cols, factor.rows].map(|extent| extent as i64);
+        let (a, b) = (factor.buffer.address(), sides.buffer.address());
+        // SAFETY: both matrices have the extents passed. cuBLAS reads the scalar before it returns.
+        unsafe {
+            typed!(
+                current,
+                sides.dtype,
+                cublasStrsm_v2_64
+                    | cublasDtrsm_v2_64(
+                        h,
+                        CUBLAS_SIDE_LEFT,
+                        part,
+                        op,
+                        diagonal,
+                        m,
+                        n,
+                        &1.0,
+                        a as _,
+                        lda,
+                        b as _,
+                        m
+                    )
+            )
+        }
+    }
+
+    /// Where the reports and the pivots of a batch start in its workspace, after two addresses for
+    /// each system; and where they end.
+    pub fn batch_offsets(order: usize, count: usize) -> [usize; 3] {
+        let reports = (2 * count * size_of::<u64>()).next_multiple_of(ALIGNMENT);
+        let pivots = reports + (count * size_of::<c_int>()).next_multiple_of(ALIGNMENT);
+        [reports, pivots, pivots + count * order * size_of::<c_int>()]
+    }
+
+    pub fn solve_each(
+        &mut self,
+        current: &Current,
+        systems: Matrix,
+        count: usize,
+        workspace: &Buffer,
+    ) -> Result<()> {
+        let Matrix { buffer, dtype, rows, cols } = systems;
+        let offsets = Self::batch_offsets(rows, count);
+        assert!(offsets[2] <= workspace.bytes());
+        let [reports, pivots, _] = offsets.map(|offset| workspace.address() + offset as u64);
+        let starts = |offset: usize| {
+            let start =
+                move |index| buffer.address() + (offset + index * (buffer.bytes() / count)) as u64;
+            (0..count).map(start)
+        };
+        let addresses: Vec<u64> = starts(0).chain(starts(rows * rows * dtype.size())).collect();
+        let (a, b) = (workspace.address(), workspace.address() + (count * size_of::<u64>()) as u64);
+        let [n, sides, count] = [rows, cols / count - rows, count].map(|extent| extent as c_int);
+        let h = self.handle(current, false)?;
+        // SAFETY: the workspace has room for its parts, and each address starts a block of `systems`.
+        unsafe {
+            current.write(a, bytemuck::cast_slice(&addresses))?;
+            typed!(
+                current,
+                dtype,
+                cublasSgetrfBatched
+                    | cublasDgetrfBatched(h, n, a as _, n, pivots as _, reports as _, count)
+            )?;
+            typed!(
+                current,
+                dtype,
+                cublasSgetrsBatched
+                    | cublasDgetrsBatched(
+                        h,
+                        CUBLAS_OP_N,
+                        n,
+                        sides,
+                        a as _,
+                        n,
+                        pivots as _,
+                        b as _,
+                        n,
+                        &mut 0,
+                        count
+                    )
+            )
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! A GPU's work on matrices: which library or kernel does what.
+
+use gpuvec_core::linalg::{Job, Linalg, Matrix, Metric, Part, Product, Report, Transform};
+use gpuvec_core::{Buffer, Result};
+
+use crate::libraries::Blas;
+use crate::render::Transposition;
+use crate::Cuda;
+
+impl Linalg for Cuda {
+    fn factorises_floats(&self) -> bool {
+        true
+    }
+
+    fn transpose(&self, from: Matrix, part: Part, out: &Buffer) -> Result<()> {
+        let mode = match part {
+            Part::Whole => Transposition::Whole,
+            Part::Upper => Transposition::Upper,
+        };
+        self.launcher.lock().transpose(&self.context.enter()?, from, mode, out)
+    }
+
+    fn multiply(&self, product: &Product, [left, right]: [&Buffer; 2], out: &Buffer) -> Result<()> {
+        let Product { dtype, rows, count, batch_steps, .. } = *product;
+        let (buffers, sizes) = ([left, right, out], product.sizes());
+        let steps = [batch_steps[0], batch_steps[1], sizes[2]];
+        let bytes = [0, 1, 2].map(|at| (sizes[at] + (count - 1) * steps[at]) * dtype.size());
+        assert_eq!(buffers.map(Buffer::bytes), bytes);
+        let (current, mut launcher) = (self.context.enter()?, self.launcher.lock());
+        // SAFETY: the sizes are checked above.
+        unsafe {
+            self.libraries.lock().blas.multiply(&current, product, buffers)?;
+            if product.symmetric && rows > 1 {
+                let upper = Matrix::new(out, dtype, [rows, rows]);
+                launcher.transpose(&current, upper, Transposition::Mirror, out)?;
+            }
+            launcher.settle_product(&current, product, buffers)
+        }
+    }
+
+    fn workspace(&self, matrix: Matrix, job: Job) -> Result<usize> {
+        match job {
+            Job::Substitute { .. } => Ok(0),
+            Job::SolveEach { count } => Ok(Blas::batch_offsets(matrix.rows, count)[2]),
+            _ => self.libraries.lock().solver.workspace(&self.context.enter()?, matrix, job),
+        }
+    }
+
+    fn run(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<Report> {
+        let (current, mut libraries) = (&self.context.enter()?, self.libraries.lock());
+        match job {
+            Job::Substitute { factor, triangle } => {
+                libraries.blas.substitute(current, matrix, factor, triangle)?
+            }
+            Job::SolveEach { count } => {
+                libraries.blas.solve_each(current, matrix, count, workspace)?
+            }
+            _ => return libraries.solver.run(current, matrix, job, workspace),
+        }
+        Ok(Report::default())
+    }
+
+    fn distances(&self, points: Matrix, metric: Metric, out: &Buffer) -> Result<()> {
+        self.launcher.lock().distances(&self.context.enter()?, points, metric, out)
+    }
+
+    fn plan(&self, transform: &Transform) -> Result<usize> {
+        self.libraries.lock().fourier.workspace(&self.context.enter()?, transform)
+    }
+
+    fn transform(
+        &self,
+        transform: &Transform,
+        inverse: bool,
+        [from, out]: [&Buffer; 2],
+        workspace: &Buffer,
+    ) -> Result<()> {
+        let current = self.context.enter()?;
+        self.libraries.lock().fourier.transform(
+            &current,
+            transform,
+            inverse,
+            [from, out, workspace],
+        )
+    }
+
+    fn plans(&self) -> usize {
+        self.libraries.lock().fourier.plans()
+    }
+}

@@ -120,7 +120,7 @@ qr_q <- function(qr, complete = FALSE, Dvec) { # nolint: object_name_linter.
   start <- if (missing(Dvec)) {
     identity_matrix(nrow(factors), cols, real_type(factors), factors)
   } else {
-    scales <- c(as.double(Dvec)[seq_len(min(dim(factors)))], double(cols - min(dim(factors))))
+    scales <- rep_len(as.double(Dvec)[seq_len(max(length(Dvec), min(dim(factors))))], cols)
     diagonal_matrix(bare(scales, real_type(factors), factors), c(nrow(factors), cols))
   }
   qr_qy(qr, start)

@@ -34,7 +34,7 @@ gpu_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL, mus
       family = family, linear.predictors = observed(state$eta), deviance = state$deviance,
       aic = as_host(link$aic(model$y, model$n, state$mu, model$weights, state$deviance)) + 2 * rank,
       null.deviance = deviance_at(model, recycled(bare(null_mean, like = model$x), nrow(x))),
-      iter = state$iter, weights = observed(state$working), prior.weights = observed(model$weights),
+      iter = state$iter, weights = observed(state$working), prior.weights = observed(model$prior),
       df.residual = used - rank, df.null = used - as.integer(intercept), y = observed(model$y),
       converged = state$converged, boundary = state$boundary
     )
@@ -61,7 +61,9 @@ glm_model <- function(x, y, weights, offset, family, start, etastart, mustart) {
   model_vector(found$y, "y", x)
   list(
     x = x, link = link, y = gpu_eval(bare(found$y, like = x)), n = found$n, offset = supplied$offset,
-    weights = bare(found$weights, like = x), mustart = mustart %or% bare(found$mustart, "double", x)
+    weights = bare(found$weights, like = x),
+    prior = bare(found$weights, if (is.integer(weights) && NCOL(y) == 1L) "integer" else "double", x),
+    mustart = mustart %or% bare(found$mustart, "double", x)
   )
 }
 

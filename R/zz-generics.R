@@ -82,7 +82,18 @@ invisible(lapply(names(s4_methods), where = environment(), function(name, where)
 
 setMethod("qr.solve", "gpuvec_qr", qr_solve)
 
-# R and Matrix have methods for the second argument of these, which would otherwise tie with ours.
+# The generics that R has ready for these three lose a default of the original, which is put back here.
+setMethod("norm", c("ANY", "missing"), function(x, type, ...) norm(x, "O", ...))
+setMethod("rcond", c("ANY", "missing"), function(x, norm, ...) rcond(x, "O", ...))
+setMethod("backsolve", c("ANY", "ANY"), function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE, ...) {
+  if (missing(k)) {
+    base::backsolve(r, x, upper.tri = upper.tri, transpose = transpose, ...)
+  } else {
+    base::backsolve(r, x, k, upper.tri, transpose, ...)
+  }
+})
+
+# Those methods for the second argument, and Matrix's, would otherwise tie with ours.
 invisible(lapply(c("missing", "character"), where = environment(), function(class, where) {
   setMethod("norm", c("gpuvec", class), matrix_norm, where = where)
   setMethod("rcond", c("gpuvec", class), reciprocal_condition, where = where)

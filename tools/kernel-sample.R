@@ -1,12 +1,12 @@
 # Launches every kind of kernel, at lengths that leave a partial pack and a partial block, for
 # compute-sanitizer or the emulator to watch.
 #
-#   Rscript tools/kernel-sample.R [--no-cublas]
+#   Rscript tools/kernel-sample.R [--no-libraries]
 
 library(gpuvec, warn.conflicts = FALSE)
 options(gpuvec.fallback = "error")
 invisible(gpu_device("cuda"))
-with_cublas <- !"--no-cublas" %in% commandArgs(trailingOnly = TRUE)
+with_libraries <- !"--no-libraries" %in% commandArgs(trailingOnly = TRUE)
 
 for (type in c("integer", "float", "double")) {
   for (n in c(1, 1027, 70001)) {
@@ -20,11 +20,11 @@ for (type in c("integer", "float", "double")) {
   }
   for (shape in list(c(33, 65), c(2, 1001))) {
     m <- as_gpu(matrix(c(NA, seq_len(prod(shape) - 1)), shape[1L]), type)
-    gpu_sync(t(m))
-    if (with_cublas) gpu_sync(crossprod(m), m %*% t(m), tcrossprod(m, m + 1L))
+    gpu_sync(t(m), dist(t(m)))
+    if (with_libraries) gpu_sync(crossprod(m), m %*% t(m), tcrossprod(m, m + 1L))
   }
   gpu_sync(gamma(x) + round(x / 7, 2)^x %% 3)
-  if (with_cublas) gpu_sync(as_gpu(matrix(0, 5, 0), type) %*% matrix(TRUE, 0, 7))
+  if (with_libraries) gpu_sync(as_gpu(matrix(0, 5, 0), type) %*% matrix(TRUE, 0, 7))
 }
 # Floats summed from doubles, where a pack of the input is 32 bytes.
 stopifnot(sum(as_gpu(as_gpu(c(1, 2, 3, 4, 5)), "float")) == 15)
@@ -32,6 +32,7 @@ stopifnot(sum(as_gpu(as_gpu(c(1, 2, 3, 4, 5)), "float")) == 15)
 # Indexing, assignment, margins, scans, sorts and groups: within a warp, and over several pieces.
 source("tests/testthat/fixtures/tour.R")
 for (n in c(5, 20011)) take_tour(n)
+if (with_libraries) take_tour(70, library_tour)
 for (type in c("integer", "float", "double")) {
   x <- as_gpu(gpu_rnorm(70001, sd = 100), type)
   gpu_sync(sort(x), order(x), cumsum(x), median(x), tabulate(x, 5000))

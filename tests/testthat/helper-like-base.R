@@ -54,7 +54,7 @@ brief <- function(value) {
 
 # `...` are lists of the values that each variable of `calls` takes. Those named in `device` are
 # uploaded, where they can be. With `stays`, results of several elements must be on the device.
-expect_like_base <- function(calls, ..., device = "x", tolerance = 0, stays = TRUE, type = NULL,
+expect_like_base <- function(calls, ..., device = "x", tolerance = 0, stays = TRUE, precision = NULL,
                              alike = function(...) same_values(..., tolerance)) {
   choices <- list(...)
   combinations <- expand.grid(lapply(choices, seq_along))
@@ -63,7 +63,7 @@ expect_like_base <- function(calls, ..., device = "x", tolerance = 0, stays = TR
     inputs <- Map(`[[`, choices, combinations[row, ])
     uploaded <- inputs
     uploaded[device] <- lapply(inputs[device], function(x) {
-      if (is_operand(x) || is.complex(x)) g(x, type) else x
+      if (is_operand(x) || is.complex(x)) g(x, precision) else x
     })
     for (call in c(calls)) {
       expected <- base_outcome(call, inputs)

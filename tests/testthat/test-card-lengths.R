@@ -53,3 +53,23 @@ test_that("so is a sort", {
     gpu_gc()
   }
 })
+
+test_that("so are products, transposes and distances", {
+  skip_unless_gpu()
+  skip_if(gpu_limit() < 53e9, "needs a GPU of 53 GB")
+  n <- 46342
+  index <- gpu_seq(1, n) + 0
+  square <- tcrossprod(index, index + 1)
+  expect_identical(square[[n, n]], n * (n + 1))
+  expect_same((square %*% (index == n))[c(1, n)], c(1, n) * (n + 1))
+  expect_same((t(square) %*% cbind(index == n, index == 1))[n, ], c(n, 1) * (n + 1))
+  expect_identical(gpu_eval(t(square))[[n - 1, n]], n^2)
+  rm(square)
+  gram <- tcrossprod(cbind(index, replace(index * 0, n, NA)))
+  expect_same(gram[n - 1:0, n - 2:1], matrix(c((n - 1) * (n - 2), NA, (n - 1)^2, NA), 2))
+  rm(gram)
+  distances <- dist(gpu_seq(1, 65538)^2)
+  expect_identical(tail(c(distances), 2), 65538^2 - c(65536, 65537)^2)
+  rm(distances)
+  gpu_gc()
+})

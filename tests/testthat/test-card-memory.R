@@ -28,7 +28,7 @@ test_that("the main job runs, and gives its memory back to the driver", {
   }
 })
 
-test_that("when the driver refuses, arrays, kernels and cuBLAS all make room", {
+test_that("when the driver refuses, arrays, kernels and the libraries all make room", {
   skip_unless_gpu()
   result <- in_new_process({
     options(gpuvec.spill = FALSE)
@@ -46,11 +46,13 @@ test_that("when the driver refuses, arrays, kernels and cuBLAS all make room", {
       gpu_memory()$outstanding / gpu_limit()
     }
     list(
-      fill(), as_host(small %*% small), fill(), sum(gamma(small)), fill(), max(as_gpu(seq_len(1e8)))
+      fill(), as_host(small %*% small), fill(), sum(gamma(small)), fill(), max(as_gpu(seq_len(1e8))),
+      fill(), as_host(solve(small)), fill(), as_host(fft(small))
     )
   })
-  expect_gt(min(unlist(result$value[c(1L, 3L, 5L)])), 0.9)
+  expect_gt(min(unlist(result$value[c(1L, 3L, 5L, 7L, 9L)])), 0.9)
   expect_identical(result$value[c(2L, 4L, 6L)], list(matrix(c(7, 10, 15, 22), 2), 10, 100000000L))
+  expect_equal(result$value[c(8L, 10L)], list(solve(matrix(1:4, 2)), fft(matrix(1:4, 2))))
   expect_identical(result$stderr, character())
 })
 

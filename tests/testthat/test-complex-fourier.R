@@ -8,7 +8,7 @@ both_ways <- alist(fft(x), fft(x, inverse = TRUE))
 test_that("fft() is base R's at any length", {
   expect_near_base(both_ways, x = lapply(c(0:9, 97, 1000, 1024, 2 * 1009, 30030), signal), tolerance = 1e-11)
   expect_near_base(both_ways, x = list(c(a = 1, b = 5), 1:6, c(TRUE, FALSE, TRUE), array(1:4), 3))
-  expect_near_base(both_ways, x = list(c(noise(50, 1))), type = "float")
+  expect_near_base(both_ways, x = list(c(noise(50, 1))), precision = "float")
 })
 
 test_that("so is that of an array, of any rank", {

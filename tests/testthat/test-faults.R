@@ -199,3 +199,36 @@ test_that("under gctorture, values are right and each buffer is freed once", {
   })
   expect_identical(result$value, list(TRUE, list(outstanding = 0, spilled = 0, buffers = 0)))
 })
+
+test_that("a fault in a library loses nothing, and a refusal is made good", {
+  result <- in_new_process(data = list(file = normalizePath(test_path("fixtures", "tour.R"))), {
+    inject <- function(site, kind) .Call(gpuvec:::wrap__inject_fault, site, kind)
+    source(file)
+    host <- tour_inputs(12)
+    attempt <- function(call, site, kind) {
+      device <- lapply(host, as_gpu)
+      inject(site, kind)
+      value <- tryCatch(as_host(eval(call, device)), gpuvec_error = identity)
+      if (inject(0, kind)) {
+        return("unreached")
+      }
+      stopifnot(identical(lapply(device, as_host), host))
+      if (inherits(value, "error")) class(value)[1L] else all.equal(value, eval(call, host))
+    }
+    outcomes <- list()
+    for (call in c(library_tour[c("chol", "backsolve", "det", "fft")], quote(svd(s, 0, 0)$d))) {
+      for (kind in c("error", "refusal")) {
+        site <- 0
+        while ((outcome <- attempt(call, site <- site + 1, kind)) != "unreached") {
+          outcomes[[kind]] <- c(outcomes[[kind]], outcome)
+        }
+      }
+    }
+    gpu_gc()
+    list(outcomes, gpu_memory()$outstanding)
+  })
+  outcomes <- result$value[[1L]]
+  expect_setequal(outcomes$error, "gpuvec_error_device")
+  expect_setequal(outcomes$refusal, c("TRUE", "gpuvec_error_oom"))
+  expect_identical(result$value[[2L]], 0)
+})

@@ -14,14 +14,14 @@ deficient <- list(
 
 test_that("qr() gives base R's numbers, in its layout", {
   expect_near_base(quote(qr(x)), x = c(full_rank, odd_shapes, not_finite))
-  expect_near_base(quote(qr(x)), x = full_rank[1:5], type = "float", tolerance = 1e-4)
+  expect_near_base(quote(qr(x)), x = full_rank[1:5], precision = "float", tolerance = 1e-4)
   expect_identical(gpu_type(qr(g(base, "float"))$qr), "float")
 })
 
 test_that("it finds base R's rank and pivots", {
   calls <- alist(qr(x)[c("rank", "pivot")], qr(x, tol = 1e-11)[c("rank", "pivot")], list(colnames(qr(x)$qr)))
   expect_like_base(calls, x = c(deficient, list(hilbert(7))))
-  expect_like_base(calls[[1L]], x = lapply(deficient[1:8], to_float), type = "float")
+  expect_like_base(calls[[1L]], x = lapply(deficient[1:8], to_float), precision = "float")
 })
 
 test_that("that holds for random patterns of dependence", {
@@ -56,7 +56,7 @@ test_that("the functions of a decomposition are base R's, aliased columns includ
   expect_near_base(calls[-2L], x = list(base[, 0], 0 * base), y = sides[1:2])
   expect_same(qr.fitted(qr(g(0 * base)), 1:12), double(12))
   expect_near_base(alist(qr.fitted(qr(x), y, 2), qr.fitted(qr(x), y, 5)), x = list(base), y = sides[1:2])
-  expect_near_base(calls, x = list(base), y = sides[1:2], device = c("x", "y"), type = "float", tolerance = 1e-5)
+  expect_near_base(calls, x = list(base), y = sides[1:2], device = c("x", "y"), precision = "float", tolerance = 1e-5)
 })
 
 test_that("qr.solve() and solve() of a decomposition are base R's", {

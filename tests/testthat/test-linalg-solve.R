@@ -24,7 +24,7 @@ test_that("an NA in a right-hand side stays in its column", {
 
 test_that("floats are solved as floats", {
   a <- well_conditioned(130)
-  expect_near_base(alist(solve(x), solve(x, x[, 1:2]), det(x / 30)), x = list(a), type = "float", tolerance = 1e-4)
+  expect_near_base(alist(solve(x), solve(x, x[, 1:2]), det(x / 30)), x = list(a), precision = "float", tolerance = 1e-4)
   expect_identical(gpu_type(solve(g(a, "float"))), "float")
   expect_identical(gpu_type(solve(g(a, "float"), a[, 1L])), "double")
   expect_error(solve(g(hilbert(7), "float")), "computationally singular")

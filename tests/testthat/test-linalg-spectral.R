@@ -17,7 +17,7 @@ test_that("svd() is base R's, tall and wide", {
   calls <- alist(svd(x), svd(x, 0, 0), svd(x, nu = 1), svd(x, nu = 0), svd(x, nv = 0), svd(x, 1, 1))
   matrices <- list(with_names(noise(9, 4)), noise(130, 40), noise(40, 130), matrix(1:4, 2), 1e200 * noise(3), 1e-200 * noise(3))
   expect_aligned(calls, x = c(matrices, odd_shapes, not_finite))
-  expect_aligned(calls, x = list(noise(9, 4), noise(4, 9)), type = "float", tolerance = 1e-4)
+  expect_aligned(calls, x = list(noise(9, 4), noise(4, 9)), precision = "float", tolerance = 1e-4)
   expect_identical(unname(vapply(svd(g(noise(3), "float")), gpu_type, "")), rep("float", 3L))
 })
 
@@ -39,7 +39,7 @@ test_that("eigen() of a symmetric matrix is base R's", {
   calls <- alist(eigen(x), eigen(x, TRUE), eigen(x, only.values = TRUE))
   expect_aligned(calls, x = c(symmetric, odd_shapes, not_finite))
   expect_aligned(calls[[2L]], x = list(noise(6)))
-  expect_aligned(calls, x = symmetric[c(2L, 6L)], type = "float", tolerance = 1e-4)
+  expect_aligned(calls, x = symmetric[c(2L, 6L)], precision = "float", tolerance = 1e-4)
   for (x in list(matrix(1, 5, 5), diag(4), hilbert(12), matrix(0, 2, 2))) {
     parts <- eigen(g(x))
     expect_near(parts$values, eigen(x)$values, 1e-14)

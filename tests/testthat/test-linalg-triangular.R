@@ -2,7 +2,7 @@ test_that("chol() is base R's, and reads only the upper triangle", {
   named <- with_names(positive_definite(3))
   matrices <- c(lapply(c(1, 2, 31:33, 130), positive_definite), list(named, replace(named, 2, NA), diag(2L) > 0))
   expect_near_base(quote(chol(x)), x = c(matrices, odd_shapes))
-  expect_near_base(quote(chol(x)), x = matrices, type = "float", tolerance = 1e-5)
+  expect_near_base(quote(chol(x)), x = matrices, precision = "float", tolerance = 1e-5)
   expect_identical(gpu_type(chol(g(named, "float"))), "float")
   factor <- as_host(chol(g(positive_definite(70))))
   expect_true(all(factor[lower.tri(factor)] == 0))
@@ -23,7 +23,7 @@ test_that("a matrix that is not positive definite gives R's error", {
 test_that("chol2inv() is base R's, and symmetric", {
   factors <- list(chol(positive_definite(40)), with_names(positive_definite(3)), diag(c(1, 0)), matrix(1:4, 2))
   expect_near_base(alist(chol2inv(x), chol2inv(x, 2), chol2inv(x, size = 0)), x = c(factors, odd_shapes[-(9:11)], 2))
-  expect_near_base(quote(chol2inv(x)), x = lapply(factors, to_float), type = "float", tolerance = 1e-5)
+  expect_near_base(quote(chol2inv(x)), x = lapply(factors, to_float), precision = "float", tolerance = 1e-5)
   inverse <- as_host(chol2inv(g(factors[[1L]])))
   expect_identical(inverse, t(inverse))
 })
@@ -39,6 +39,6 @@ test_that("triangular systems are solved as in base R", {
     expect_near_base(calls, r = factors, x = sides, device = device)
   }
   large <- list(positive_definite(130))
-  expect_near_base(calls, r = large, x = list(noise(130, 9)), device = c("r", "x"), type = "float", tolerance = 1e-5)
+  expect_near_base(calls, r = large, x = list(noise(130, 9)), device = c("r", "x"), precision = "float", tolerance = 1e-5)
   expect_base_error(quote(backsolve(r, 1:3)), "First zero in diagonal \\[3\\]", r = factors[[4L]])
 })

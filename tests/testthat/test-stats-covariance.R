@@ -31,7 +31,7 @@ test_that("a long matrix is right in both precisions, and symmetric", {
   x <- to_float(noise(5000, 40) + 100)
   calls <- alist(cov(x), cor(x), cor(x, method = "spearman"), cov2cor(cov(x)))
   expect_near_base(calls, x = list(x), tolerance = 1e-14)
-  expect_near_base(calls, x = list(x), type = "float", tolerance = 1e-5)
+  expect_near_base(calls, x = list(x), precision = "float", tolerance = 1e-5)
   expect_identical(gpu_type(cor(g(x, "float"))), "float")
   expect_identical(as_host(cor(g(x))), t(as_host(cor(g(x)))))
   expect_lte(max(abs(cor(g(outer(x[, 1L], c(1, 3, -7, 0.1)))))), 1)

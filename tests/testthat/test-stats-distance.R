@@ -6,7 +6,7 @@ test_that("dist() is base R's to the bit", {
   )
   calls <- alist(dist(x), dist(x, "manhattan", TRUE), dist(x, method = "max", upper = TRUE), dist(x, "euclidian"))
   expect_near_base(calls, x = c(matrices, odd_shapes), tolerance = 0)
-  expect_near_base(calls, x = matrices[3:5], type = "float", tolerance = 1e-7)
+  expect_near_base(calls, x = matrices[3:5], precision = "float", tolerance = 1e-7)
   expect_identical(gpu_type(dist(g(gaps, "float"))), "float")
 })
 

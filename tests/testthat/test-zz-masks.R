@@ -28,7 +28,9 @@ expect_unchanged <- function(calls, inputs = list()) {
 test_that("each masked function takes the original's arguments", {
   expect_gt(length(shadowed), 40L)
   for (name in setdiff(shadowed, "%*%")) {
-    original <- as.list(formals(get(name, plain_r)))
+    # For some, R has a generic ready, which gpuvec shares with Matrix.
+    shared <- name %in% c("norm", "rcond", "svd", "chol2inv")
+    original <- as.list(formals(if (shared) methods::implicitGeneric(name) else get(name, plain_r)))
     # Some add `...`.
     own <- as.list(formals(get(name, topenv())))[seq_along(original)]
     expect_equal(own, original, label = name)
@@ -64,6 +66,9 @@ test_that("missing arguments, laziness and the caller's frame are kept", {
     rank(c(1, 1), ties = "f"), rank(c(1, 1), ties.method = "random"), max.col(matrix(1, 5, 5)),
     ifelse(c(TRUE, NA), 1, stop("unused")), ifelse(logical(2), stop("unused"), 1),
     mad(c(1, NA, 4), na.rm = TRUE), pnorm(1, lower = FALSE),
+    norm(diag(2)), rcond(diag(2), triangular = TRUE), svd(diag(2), nu = 0), chol2inv(diag(2), 1),
+    backsolve(2, 1), backsolve(diag(2), 1:2, 1), eigen(diag(2), only = TRUE), solve(diag(2), tol = 2),
+    qr.Q(qr(diag(2)), Dvec = 2:3), kronecker(1:2, 1:2, "+"), dist(diag(3), "max"),
     (function(m = diag(2), f = function(...) 7) {
       list(apply(m, 1, "f"), tapply(1:2, 1:2, "f"), sweep(m, 1, 1, "f"), outer(1, 1, "f"))
     })(),

@@ -1,0 +1,24 @@
+"""Time the shared workloads of linalg.R in CuPy and PyTorch; print milliseconds as CSV."""
+
+import sys
+
+import cupy as cp
+import torch
+from bandwidth_cupy import median_ms
+
+
+def main(n: int, runs: int) -> None:
+    a, b = cp.random.random((n, n)), cp.random.random(n)
+    s = a @ a.T + n * cp.eye(n)
+    torch_a, torch_b, torch_s = (torch.as_tensor(x, device="cuda") for x in (a, b, s))
+    print("cupy,torch")
+    for pair in (
+        (lambda: a @ a, lambda: torch_a @ torch_a),
+        (lambda: cp.linalg.cholesky(s), lambda: torch.linalg.cholesky(torch_s)),
+        (lambda: cp.linalg.solve(s, b), lambda: torch.linalg.solve(torch_s, torch_b)),
+    ):
+        print(",".join(str(median_ms(work, runs)) for work in pair))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), int(sys.argv[2]))

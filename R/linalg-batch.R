@@ -72,6 +72,9 @@ solve_in_turn <- function(slices, n, tol) {
 solve_together <- function(slices, n, tol, inverts) {
   a <- slices[[1L]]
   count <- ncol(a)
+  if (!are_finite(a)) {
+    stop_ill_conditioned(0, in_slice(which.max(per_column(!is.finite(a), a, "max"))))
+  }
   # The inverses give the condition numbers.
   parts <- c(slices, if (tol > 0 && !inverts) list(identity_matrix(n, n, type_of(a), a)))
   rows <- c(n^2, nrow(slices[[2L]]), n^2)[seq_along(parts)]
@@ -87,7 +90,7 @@ solve_together <- function(slices, n, tol, inverts) {
     rcond <- 1 / norms(a) / norms(part(sum(rows) - n^2, n^2))
     rcond <- either(is.na(rcond), 0, rcond)
     worst <- which.min(rcond)
-    check_condition(rcond[[worst]], tol, in_slice(worst))
+    if (rcond[[worst]] < tol) stop_ill_conditioned(rcond[[worst]], in_slice(worst))
   }
   as_columns <- function(x) shaped(x, n, check_extent(length(x) / n))
   gpu_eval(keeping_na(as_columns(part(n^2, rows[2L])), as_columns(slices[[2L]])))

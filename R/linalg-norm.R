@@ -52,8 +52,8 @@ reciprocal_condition <- function(x, norm, triangular = FALSE, uplo = "U", ...) {
     lower <- identical(uplo, "L")
     return(triangle_condition(upper_triangle(if (lower) t(x) else x), xor(kind == "I", lower)))
   }
-  lu <- lu_factors(x)
-  if (lu$zero > 0) 0 else lu_condition(x, lu$factors, kind)
+  lu <- if (are_finite(x)) lu_factors(x)
+  if (is.null(lu) || lu$zero > 0) 0 else lu_condition(x, lu$factors, kind)
 }
 
 triangle_condition <- function(x, by_rows) {

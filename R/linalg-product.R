@@ -27,6 +27,9 @@ product <- function(name, x, y) {
   }
   transpose_x <- name == "crossprod"
   transpose_y <- name == "tcrossprod"
+  if (is_unnamed_matrix(x) && is_unnamed_matrix(y)) {
+    return(times(x, y, transpose_x, transpose_y, allows_tf32()))
+  }
   shapes <- operand_shapes(name, x, y)
   left <- factor_margin(name, x, shapes$x, if (transpose_x) 2L else 1L)
   right <- factor_margin(name, y, shapes$y, if (transpose_y) 1L else 2L)
@@ -39,6 +42,10 @@ product <- function(name, x, y) {
   )
   extents <- c(left$extent, left$depth, right$extent, 1)
   multiplied(x, y, extents, c(transpose_x, transpose_y, allows_tf32()), attributes)
+}
+
+is_unnamed_matrix <- function(x) {
+  is.matrix(x) && is.null(attr(x, "dimnames")) && is.null(names(attr(x, "dim")))
 }
 
 allows_tf32 <- function() {

@@ -1,7 +1,7 @@
 # Linear systems and determinants, by LU factorisation.
 
 # The factors, the row of `a` in each of their rows, the first zero pivot or else zero, and the
-# number of exchanges.
+# number of exchanges. `a` must be finite: cuSOLVER takes a NaN for zero, and says nothing.
 lu_factors <- function(a) {
   parts <- native(.Call(wrap__matrix_lu, a, as.double(nrow(a))))
   list(
@@ -65,12 +65,16 @@ check_system <- function(a, b) {
 }
 
 solution_of <- function(a, sides, tol, where = "") {
+  if (!are_finite(a)) {
+    stop_ill_conditioned(0, where)
+  }
   lu <- lu_factors(a)
   if (lu$zero > 0) {
     stop_exactly_singular(lu$zero, where)
   }
-  if (tol > 0) {
-    check_condition(lu_condition(a, lu$factors, "O"), tol, where)
+  rcond <- if (tol > 0) lu_condition(a, lu$factors, "O")
+  if (isTRUE(rcond < tol)) {
+    stop_ill_conditioned(rcond, where)
   }
   keeping_na(through_lu(lu$factors, chosen_rows(sides, lu$rows)), sides)
 }
@@ -92,11 +96,9 @@ stop_exactly_singular <- function(pivot, where) {
   )
 }
 
-check_condition <- function(rcond, tol, where) {
-  if (rcond < tol) {
-    text <- "system is computationally singular: reciprocal condition number = %g"
-    stop_singular(sprintf(text, rcond), where)
-  }
+stop_ill_conditioned <- function(rcond, where) {
+  text <- "system is computationally singular: reciprocal condition number = %g"
+  stop_singular(sprintf(text, rcond), where)
 }
 
 stop_singular <- function(...) {
@@ -111,15 +113,25 @@ determinant.gpuvec <- function(x, logarithm = TRUE, ...) {
     stop_argument("'x' must be a square matrix")
   }
   logarithm <- as_flag(logarithm, "logarithm")
-  lu <- if (nrow(x) > 0L) lu_factors(x)
-  pivots <- if (is.null(lu)) 1 else if (lu$zero > 0) 0 else host_diagonal(lu$factors)
-  modulus <- if (logarithm) sum(log(abs(pivots))) else prod(abs(pivots))
-  if (is.na(modulus)) {
-    modulus <- if (any(operate("identical", x, NA_real_))) NA_real_ else NaN
+  found <- extremes(x)
+  if (anyNA(found) || nrow(x) == 0L) {
+    return(determinant_from(found[is.na(found)], 0, logarithm))
   }
-  flips <- if (isTRUE(lu$zero == 0)) lu$exchanges + sum(pivots < 0, na.rm = TRUE) else 0
+  if (!all(is.finite(found))) {
+    return(call_on_host("determinant", x, logarithm))
+  }
+  lu <- lu_factors(x)
+  if (lu$zero > 0) {
+    return(determinant_from(0, 0, logarithm))
+  }
+  determinant_from(host_diagonal(lu$factors), lu$exchanges, logarithm)
+}
+
+determinant_from <- function(pivots, exchanges, logarithm) {
+  modulus <- if (logarithm) sum(log(abs(pivots))) else prod(abs(pivots))
+  negative <- (exchanges + sum(pivots < 0, na.rm = TRUE)) %% 2 == 1
   structure(
-    list(modulus = structure(modulus, logarithm = logarithm), sign = if (flips %% 2) -1L else 1L),
+    list(modulus = structure(modulus, logarithm = logarithm), sign = if (negative) -1L else 1L),
     class = "det"
   )
 }

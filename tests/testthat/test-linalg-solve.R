@@ -42,6 +42,9 @@ test_that("singular matrices give R's errors", {
 test_that("a matrix that is not finite is an error, as in R 4.2", {
   for (x in c(not_finite, list(matrix(NaN, 70, 70)))) {
     expect_error(solve(g(x)), "singular", class = "gpuvec_error_argument")
+    expect_error(solve(g(x), tol = 0), "singular", class = "gpuvec_error_argument")
+    expect_error(gpu_batch_solve(g(x), tol = 0), "singular", class = "gpuvec_error_argument")
+    expect_identical(rcond(g(x)), 0)
   }
 })
 
@@ -59,6 +62,12 @@ test_that("determinants are base R's", {
   expect_near_base(calls, x = c(squares, singular, odd_shapes), floor = 1e-3)
   expect_near_base(quote(det(x)), x = not_finite[1:2])
   expect_near(determinant(g(1e5 * squares[[5L]])), determinant(1e5 * squares[[5L]]))
+})
+
+test_that("the determinant of a matrix with an infinity falls back", {
+  expect_error(det(g(not_finite[[3L]])), class = "gpuvec_error_fallback")
+  allow_fallbacks()
+  expect_identical(det(g(not_finite[[3L]])), det(not_finite[[3L]]))
 })
 
 test_that("no input is overwritten", {

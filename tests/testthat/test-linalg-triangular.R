@@ -20,6 +20,18 @@ test_that("a matrix that is not positive definite gives R's error", {
   }
 })
 
+test_that("a NaN anywhere in the upper triangle is never taken for a number", {
+  for (n in c(3, 70, 300)) {
+    for (type in c("double", "float")) {
+      for (at in list(c(1, 1), c(1, n), c(2, 3), c(n - 1, n), c(n, n))) {
+        x <- g(`[<-`(positive_definite(n), at[1L], at[2L], NaN), type)
+        expect_error(chol(x), sprintf("minor of order %d is", at[2L]), class = "gpuvec_error_argument")
+        expect_true(anyNA(backsolve(x, rep(1, n))) && anyNA(chol2inv(x)))
+      }
+    }
+  }
+})
+
 test_that("chol2inv() is base R's, and symmetric", {
   factors <- list(chol(positive_definite(40)), with_names(positive_definite(3)), diag(c(1, 0)), matrix(1:4, 2))
   expect_near_base(alist(chol2inv(x), chol2inv(x, 2), chol2inv(x, size = 0)), x = c(factors, odd_shapes[-(9:11)], 2))

@@ -62,3 +62,13 @@ test_that("a level that is NA is not a missing group", {
   groups <- list(factor(c("a", NA, "a")), addNA(factor(c("a", NA, "a"))))
   expect_like_base(quote(rowsum(x, group)), x = list(c(1, 2, 4)), group = groups)
 })
+
+test_that("a few large groups among many small ones are right", {
+  withr::local_seed(9L)
+  group <- sample(c(rep(c(1L, 2L, 300L, 900L), c(17000, 20000, 30000, 16385)), rep(1:900, 3)))
+  x <- round(rnorm(length(group)) * 8) / 4
+  calls <- alist(
+    rowsum(cbind(x, 1), group), tapply(x, group, var), tapply(x, group, min), tapply(x, group, which.max)
+  )
+  expect_like_base(calls, x = list(x), group = list(group), tolerance = 1e-14)
+})

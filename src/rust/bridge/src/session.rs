@@ -103,15 +103,16 @@ fn start(gpu: Option<usize>) -> Result<&'static Device> {
     let settings = Settings::read()?;
     let limit = Some(settings.string("limit")).filter(|limit| !limit.is_empty());
     let limit = limit.map(|limit| Size::parse(&limit, "GPUVEC_MEMORY_LIMIT")).transpose()?;
+    let threads = settings.string("threads").parse().expect("R checked the number");
     let backend: Box<dyn Backend> = match gpu {
-        None => {
-            let threads = settings.string("threads").parse().expect("R checked the number");
-            Box::new(Cpu::new(threads, Lapack::linked)?)
-        }
+        None => Box::new(Cpu::new(threads, Lapack::linked)?),
         Some(ordinal) => {
             let library_folders = settings.strings("folders").iter().map(PathBuf::from).collect();
             let cache_folder = settings.string("cache").into();
-            Box::new(Cuda::new(ordinal, gpuvec_cuda::Settings { library_folders, cache_folder })?)
+            Box::new(Cuda::new(
+                ordinal,
+                gpuvec_cuda::Settings { library_folders, cache_folder, threads },
+            )?)
         }
     };
     let device = Device::start(&name, backend, Box::new(runtime::R))?;

@@ -1,4 +1,5 @@
-// Complex arithmetic. core/src/ops/complex.rs is the Rust twin, and explains the methods.
+// Complex arithmetic. core/src/ops/complex.rs is the Rust twin, and explains the methods. The long
+// functions are not inlined: a chain of them would take minutes to compile.
 
 struct Complex {
   double re, im;
@@ -23,19 +24,22 @@ __device__ inline Complex direction(Complex z) {
   return {missing(z.re) ? 0 : z.re, missing(z.im) ? 0 : z.im};
 }
 
-__device__ inline Complex times(Complex x, Complex y) {
+__device__ __noinline__ Complex recovered_product(Complex x, Complex y) {
   const Complex straight = {x.re * y.re, x.im * y.im}, crossed = {x.re * y.im, x.im * y.re};
-  const Complex plain = {straight.re - straight.im, crossed.re + crossed.im};
-  if (!is_lost(plain)) return plain;
   if (!has_infinity(x) && !has_infinity(y) && !has_infinity(straight) && !has_infinity(crossed)) {
-    return plain;
+    return {NOT_A_NUMBER, NOT_A_NUMBER};
   }
   x = direction(x), y = direction(y);
   return {POSITIVE_INFINITY * (x.re * y.re - x.im * y.im),
           POSITIVE_INFINITY * (x.re * y.im + x.im * y.re)};
 }
 
-__device__ inline Complex over(Complex x, Complex y) {
+__device__ inline Complex times(Complex x, Complex y) {
+  const Complex plain = {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
+  return is_lost(plain) ? recovered_product(x, y) : plain;
+}
+
+__device__ __noinline__ Complex over(Complex x, Complex y) {
   if (y.re == 0 && y.im == 0) {
     const double infinity = copysign(POSITIVE_INFINITY, y.re);
     return {x.re * infinity, x.im * infinity};
@@ -56,14 +60,14 @@ __device__ inline Complex over(Complex x, Complex y) {
   return {limit * (x.re * y.re + x.im * y.im), limit * (x.im * y.re - x.re * y.im)};
 }
 
-__device__ inline Complex exponential(Complex z) {
+__device__ __noinline__ Complex exponential(Complex z) {
   if (z.im == 0) return {exp(z.re), z.im};
   if (isinf(z.re) && !is_finite(z.im)) return z.re < 0 ? Complex{0, 0} : Complex{z.re, NOT_A_NUMBER};
   const double first = exp(z.re > 700 ? z.re / 2 : z.re), second = z.re > 700 ? first : 1;
   return {first * cos(z.im) * second, first * sin(z.im) * second};
 }
 
-__device__ inline Complex logarithm(Complex z) {
+__device__ __noinline__ Complex logarithm(Complex z) {
   const bool steep = fabs(z.re) < fabs(z.im);
   const double large = fabs(steep ? z.im : z.re), small = fabs(steep ? z.re : z.im);
   const double angle = atan2(z.im, z.re);
@@ -74,7 +78,7 @@ __device__ inline Complex logarithm(Complex z) {
   return {log(hypot(z.re, z.im)), angle};
 }
 
-__device__ inline Complex root(Complex z) {
+__device__ __noinline__ Complex root(Complex z) {
   if (isinf(z.im) || (z.re == 0 && z.im == 0)) return {fabs(z.im), z.im};
   const double scale = fabs(z.re) > 1e300 || fabs(z.im) > 1e300 ? 4 : 1;
   const double large = sqrt((fabs(z.re / scale) + hypot(z.re / scale, z.im / scale)) / 2) * sqrt(scale);
@@ -82,7 +86,7 @@ __device__ inline Complex root(Complex z) {
   return z.re < 0 ? Complex{small, copysign(large, z.im)} : Complex{large, copysign(small, z.im)};
 }
 
-__device__ inline Complex raised(Complex base, Complex exponent) {
+__device__ __noinline__ Complex raised(Complex base, Complex exponent) {
   const double c = exponent.re, d = exponent.im;
   if (base.re == 0 && base.im == 0 && !(c == 0 && d == 0)) {
     return d == 0 ? Complex{pow(0.0, c), 0} : Complex{NOT_A_NUMBER, NOT_A_NUMBER};

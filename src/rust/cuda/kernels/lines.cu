@@ -8,7 +8,8 @@ struct Lines {
   u64 inner, along, outer, parts, team;
   // Null, unless lines differ in length. Then `outer` counts lines, and `along` the rows of a column.
   const double *bounds;
-  u64 groups;
+  // A line that is longer than `longest` is taken as empty.
+  u64 groups, longest;
 };
 
 #if MERGES
@@ -30,6 +31,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     const double *bound = lines.bounds + slab % lines.groups;
     first = slab / lines.groups * lines.along + u64(bound[0]);
     len = u64(bound[1] - bound[0]);
+    if (len > lines.longest) len = 0;
   }
 
   State state = identity();

@@ -18,24 +18,28 @@ use crate::launch::Launcher;
 use crate::libraries::Libraries;
 use crate::loader::Search;
 use crate::pool::Pool;
+use crate::staging::Staging;
 
 pub struct Settings {
     /// Where to look for NVRTC and the other libraries.
     pub library_folders: Vec<PathBuf>,
     /// Where to keep compiled kernels.
     pub cache_folder: PathBuf,
+    /// The most threads that a copy may use; zero for one to each core.
+    pub threads: usize,
 }
 
 pub struct Cuda {
     total_memory: u64,
     pub(crate) context: Context,
     pool: Pool,
+    staging: Mutex<Staging>,
     pub(crate) launcher: Mutex<Launcher>,
     pub(crate) libraries: Mutex<Libraries>,
 }
 
 // SAFETY: the raw pointers inside are handles of the driver, which any thread may use while the
-// context is current, and of the libraries and the scratch memory, which the mutexes guard.
+// context is current, and of the libraries and the pinned and scratch memory, which the mutexes guard.
 unsafe impl Send for Cuda {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Cuda {}
@@ -62,6 +66,7 @@ impl Cuda {
         Ok(Self {
             total_memory: device.total_memory,
             pool: Pool::new(&current, &device)?,
+            staging: Mutex::new(Staging::new(settings.threads)),
             launcher: Mutex::new(Launcher::new(&current, kernels)?),
             libraries: Mutex::new(Libraries::new(&search)),
             context,
@@ -107,13 +112,25 @@ impl Backend for Cuda {
     fn write(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
         assert!(offset + bytes.len() <= buffer.bytes());
         // SAFETY: the range lies in the buffer.
-        unsafe { self.context.enter()?.write(buffer.address() + offset as u64, bytes) }
+        unsafe {
+            self.staging.lock().write(
+                &self.context.enter()?,
+                buffer.address() + offset as u64,
+                bytes,
+            )
+        }
     }
 
     fn read(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<()> {
         assert!(offset + bytes.len() <= buffer.bytes());
         // SAFETY: the range lies in the buffer.
-        unsafe { self.context.enter()?.read(buffer.address() + offset as u64, bytes) }
+        unsafe {
+            self.staging.lock().read(
+                &self.context.enter()?,
+                buffer.address() + offset as u64,
+                bytes,
+            )
+        }
     }
 
     fn map(&self, program: &Program, out: &Buffer) -> Result<()> {

@@ -13,5 +13,6 @@ mod linalg;
 pub mod loader;
 mod pool;
 pub mod render;
+mod staging;
 
 pub use backend::{Cuda, Settings};

@@ -1,12 +1,16 @@
 //! Statistics by group. The rows are sorted by group and each group is then a line, so a sum needs
 //! no floating-point atomics and repeats to the bit.
 
-use super::{Lines, Statistic};
+use super::{Folding, Lines, Statistic};
 use crate::layout::Layout;
 use crate::order::Order;
 use crate::program::Lookup;
 use crate::subscript::Subscript;
 use crate::{Array, DType, Result};
+
+/// A group is large if it has more rows than this, and so many that there can be only [`MAX_LARGE`].
+const LARGE_LEN: usize = 1 << 14;
+const MAX_LARGE: usize = 128;
 
 pub struct Groups {
     /// The rows in the order of their groups, and the group of each.
@@ -38,11 +42,34 @@ impl Groups {
             1 => values.take(&self.rows)?,
             _ => values.extract(&[rows, cols], &subscripts)?,
         };
-        let bounds = self.bounds.evaluate()?;
+        let fold = |values: &Array, how| self.fold(values, cols, how);
+        sorted.per_line(statistic, fold, |means| means.take(&self.codes))
+    }
+
+    /// A backend gives every line the same share of its threads. So among many groups, the few
+    /// that hold much of the data are folded apart.
+    fn fold(&self, sorted: &Array, cols: usize, how: Folding) -> Result<Array> {
+        let (rows, count) = (self.rows.len(), self.bounds.len() - 1);
+        let between = |bounds: &Array, longest: usize| {
+            let bounds = bounds.evaluate()?;
+            sorted.fold_lines(Lines::Ragged { bounds: &bounds, longest, rows, cols }, how)
+        };
+        self.bounds.evaluate()?;
         let (before, after) = self.bounds.neighbours()?;
-        let longest =
-            after.with("-", &before)?.extremes()?.bounds.map_or(0, |sizes| sizes[1] as usize);
-        let lines = Lines::Ragged { bounds: &bounds, longest, rows, cols };
-        sorted.per_line(lines, statistic, |means| means.take(&self.codes))
+        let sizes = after.with("-", &before)?;
+        let longest = sizes.extremes()?.bounds.map_or(0, |sizes| sizes[1] as usize);
+        let limit = (rows / MAX_LARGE).max(LARGE_LEN);
+        if longest <= limit || count <= 2 * MAX_LARGE {
+            return between(&self.bounds, longest);
+        }
+        let large = sizes.with(">", limit as f64)?.true_positions()?;
+        let ends = [before.take(&large)?, after.take(&large)?].map(|ends| (ends, 1));
+        // Every second line here is what lies between two large groups.
+        let with_gaps = between(&Array::stack(&ends, large.len())?, rows)?;
+        let columns = Subscript::Run { first: 1, step: 1, count: cols };
+        let odd = Subscript::Run { first: 1, step: 2, count: large.len() };
+        let of_large = with_gaps.extract(&[2 * large.len() - 1, cols], &[odd, columns.clone()])?;
+        let places = [Subscript::Listed { indices: large, distinct: true }, columns];
+        between(&self.bounds, limit)?.replace(&[count, cols], &places, &of_large)
     }
 }

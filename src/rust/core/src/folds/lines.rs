@@ -11,7 +11,7 @@ pub enum Lines<'a> {
     /// Along the middle dimension of an array of these three.
     Even { inner: usize, along: usize, outer: usize },
     /// In each of `cols` columns of `rows`, line `k` is from `bounds[k]` up to `bounds[k + 1]`.
-    /// Those are doubles, and no line is longer than `longest`.
+    /// Those are doubles, and a line that is longer than `longest` may get any result.
     Ragged { bounds: &'a Buffer, longest: usize, rows: usize, cols: usize },
 }
 
@@ -51,29 +51,31 @@ impl Array {
         assert_eq!(inner * along * outer, self.len());
         let axes = [(inner, 1), (along, 0), (outer, inner as isize)];
         let spread = Layout::new(0, axes.map(|(extent, step)| Axis { extent, step }));
-        self.per_line(Lines::Even { inner, along, outer }, statistic, |means| means.view(&spread))
+        let fold =
+            |values: &Array, how| values.fold_lines(Lines::Even { inner, along, outer }, how);
+        self.per_line(statistic, fold, |means| means.view(&spread))
     }
 
-    /// `spread` gives each element the value of its line.
+    /// `fold` folds the lines of values like these, and `spread` gives each element the value of its line.
     pub(super) fn per_line(
         &self,
-        lines: Lines,
         Statistic(how): Statistic,
+        fold: impl Fn(&Array, Folding) -> Result<Array>,
         spread: impl FnOnce(&Array) -> Result<Array>,
     ) -> Result<Array> {
         if how.fold != Fold::Variance {
-            return self.fold_lines(lines, how);
+            return fold(self, how);
         }
-        let means = self.fold_lines(lines, Folding { fold: Fold::Mean, ..how })?;
+        let means = fold(self, Folding { fold: Fold::Mean, ..how })?;
         let squares = self.with("-", &spread(&means)?)?.with("^", 2.0)?;
         // A missing value makes a variance NA, and an infinite one makes it NaN.
         let present = squares.map("is.na")?.choose(0.0, &squares)?;
-        let variances = self.map("is.na")?.choose(na::DOUBLE, &present)?.fold_lines(lines, how)?;
+        let variances = fold(&self.map("is.na")?.choose(na::DOUBLE, &present)?, how)?;
         let stands = means.map("is.finite")?.with("|", &variances.map("is.na")?)?;
         stands.choose(&variances, f64::NAN)
     }
 
-    fn fold_lines(&self, lines: Lines, how: Folding) -> Result<Array> {
+    pub(super) fn fold_lines(&self, lines: Lines, how: Folding) -> Result<Array> {
         let device = self.device();
         if self.is_empty() || lines.count() == 0 {
             let of_nothing = how.fold.result(&how.fold.identity());

@@ -66,11 +66,11 @@ impl Launcher {
             (Kernel::Lines(program.steps.clone(), how.fold), arguments(program));
         let mut halves = [self.scratch, self.scratch + SCRATCH_BYTES as u64 / 2];
         loop {
-            let (Round { inner, along, outer, bounds, groups, .. }, [parts, team]) =
+            let (Round { inner, along, outer, bounds, groups, longest }, [parts, team]) =
                 (round, round.sharing());
             let blocks = (inner * outer * parts * team).div_ceil(THREADS);
-            let lines =
-                [inner, along, outer, parts, team, bounds as usize, groups].map(|word| word as u64);
+            let lines = [inner, along, outer, parts, team, bounds as usize, groups, longest]
+                .map(|word| word as u64);
             let parameters: [&[u64]; 5] =
                 [&source, &lines, &[how.skip_missing.into()], &[halves[0]], &[out.address()]];
             // SAFETY: the parameters are those of lines.cu, and the lines lie within their source.

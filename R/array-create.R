@@ -8,7 +8,7 @@ as_gpu <- function(x, type = NULL) {
   }
   if (!is_operand(x)) {
     stop_argument(
-      "`x` must be a numeric or logical vector, matrix or array, not ", describe_class(x), ".\n",
+      "`x` must be a numeric, logical or complex vector, matrix or array, not ", describe_class(x), ".\n",
       conversion_hint(x)
     )
   }

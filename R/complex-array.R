@@ -76,9 +76,5 @@ converted_complex <- function(x, type) {
   if (type == "logical") {
     return(dress((parts[[1L]] != 0) + (parts[[2L]] != 0) > 0, own_attributes(x)))
   }
-  values <- bare(either(is.na(parts[[2L]]), NA, parts[[1L]]), type)
-  if (any(parts[[2L]] != 0 & !is.na(parts[[1L]]), na.rm = TRUE)) {
-    warn_shape("imaginary parts discarded in coercion")
-  }
-  dress(values, own_attributes(x))
+  dress(bare(either(is.na(parts[[2L]]), NA, parts[[1L]]), type), own_attributes(x))
 }

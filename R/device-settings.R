@@ -22,7 +22,7 @@ cpu_threads <- function() {
   if (checking) 2L else 0L
 }
 
-# Where to look for NVRTC and cuBLAS, in order, before the system's library path.
+# Where to look for NVIDIA's libraries, in order, before the system's library path.
 cuda_folders <- function() {
   under <- function(roots, ...) Sys.glob(file.path(roots[nzchar(roots)], ...))
   folders <- c(

@@ -16,9 +16,7 @@ singular_values <- function(x, nu, nv, ...) {
     stop_argument("a dimension is zero")
   }
   counts <- c(as_count(given(nu, min(dim(x))), "nu"), as_count(given(nv, min(dim(x))), "nv"))
-  if (any(counts > dim(x))) {
-    stop_argument("'nu' and 'nv' cannot exceed the numbers of rows and columns")
-  }
+  counts <- pmin(counts, dim(x))
   parts <- if (nrow(x) >= ncol(x)) tall_svd(x, counts) else tall_svd(t(x), rev(counts))[c(1L, 3:2)]
   names(parts) <- c("d", "u", "v")
   parts[c(TRUE, counts > 0)]

@@ -15,18 +15,19 @@ is_gpu(x)
 gpu_type(x)
 }
 \arguments{
-  \item{x}{For \code{as_gpu}, a numeric or logical vector, matrix or array, or a data frame of such
-    columns, which becomes a matrix. Objects of another class (factors, dates, time series) are
+  \item{x}{For \code{as_gpu}, a numeric, logical or complex vector, matrix or array, or a data frame
+    of numeric or logical columns, which becomes a matrix. Objects of another class (factors, dates, time series) are
     refused, because the device would lose their meaning. For \code{gpu_type}, a gpuvec. Otherwise
     anything.}
-  \item{type}{\code{"double"}, \code{"float"}, \code{"integer"} or \code{"logical"}; by default that
-    of \code{x}. Values are converted as by \code{as.integer} and its kin, without their warnings.}
+  \item{type}{\code{"double"}, \code{"float"}, \code{"integer"}, \code{"logical"} or
+    \link[=gpuvec-complex]{\code{"complex"}}; by default that of \code{x}.
+    Values are converted as by \code{as.integer} and its kin, without their warnings.}
 }
 \details{
   A float takes four bytes, has about seven digits, and keeps \code{NA} apart from \code{NaN}. R sees
   it as a double: \code{typeof} says \code{"double"}.
 
-  Types are promoted in the order logical, integer, float, double. The exception is a plain R value
+  Types are promoted in the order logical, integer, float, double, complex. The exception is a plain R value
   of length one, which keeps a float a float and is rounded to one.
 }
 \value{

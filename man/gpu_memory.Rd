@@ -27,8 +27,9 @@ gpu_stats()
 \details{
   \code{gpu_limit} sets the most that arrays may take on the current device. The default is
   \env{GPUVEC_MEMORY_LIMIT}, or else all of a GPU, or half the host's memory on the CPU. With a limit
-  below the bytes outstanding, the next allocation makes room. CUDA's context and the workspace of
-  cuBLAS are outside the limit. A limit of only a few arrays makes collections frequent and slow.
+  below the bytes outstanding, the next allocation makes room. The workspaces of factorisations and
+  transforms count too; CUDA's context and the libraries' handles and plans are outside the limit.
+  A limit of only a few arrays makes collections frequent and slow.
 
   When collecting does not make room, the least recently used arrays are \emph{spilled} to the host,
   and brought back when they are used. Spilling leaves a tenth of the host's memory free, or of the
@@ -36,7 +37,7 @@ gpu_stats()
   result of one operation must fit together; otherwise the error is \code{gpuvec_error_oom}, and
   every older array is intact.
 
-  \code{gpu_gc} runs a full collection and returns all cached memory to the driver. It also
+  \code{gpu_gc} runs a full collection and returns all cached memory, handles and plans to the driver. It also
   gives the system the host memory that this frees.
 
   \code{gpu_free} releases an array now; twice is harmless. Its copies (\code{y <- x}, also under

@@ -13,8 +13,8 @@ gpu_matrix(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames = NULL)
 gpu_seq(from, to, by, length.out, along.with)
 }
 \arguments{
-  \item{type}{\code{"double"} or \code{"numeric"}, \code{"float"}, \code{"integer"} or
-    \code{"logical"}.}
+  \item{type}{\code{"double"} or \code{"numeric"}, \code{"float"}, \code{"integer"},
+    \code{"logical"} or \code{"complex"}.}
   \item{length}{The number of zeros, at most \code{2^52}.}
   \item{data}{Numbers or logicals, on the host or the device. They give the matrix its type.}
   \item{nrow, ncol, byrow, dimnames}{As in \code{matrix}.}

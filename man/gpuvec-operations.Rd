@@ -100,7 +100,15 @@
     \item{summaries}{\code{sum}, \code{prod}, \code{min}, \code{max}, \code{range}, \code{any},
       \code{all}, \code{anyNA}, \code{mean}, \code{sd}, \code{var}}
     \item{matrices}{\code{t}, \code{\%*\%}, \code{crossprod}, \code{tcrossprod}, \code{as.matrix},
-      \code{drop}}
+      \code{drop}, \code{kronecker}, \code{\%x\%}, \code{norm}, \code{isSymmetric}}
+    \item{factorisations}{\code{solve}, \code{rcond}, \code{det}, \code{determinant}, \code{chol},
+      \code{chol2inv}, \code{backsolve}, \code{forwardsolve}, \code{qr}, \code{qr.Q}, \code{qr.R},
+      \code{qr.qy}, \code{qr.qty}, \code{qr.coef}, \code{qr.fitted}, \code{qr.resid},
+      \code{qr.solve}, \code{svd}, \code{eigen}}
+    \item{multivariate statistics}{\code{cov}, \code{cor}, \code{cov2cor}, \code{dist},
+      \code{mahalanobis}, \code{prcomp}}
+    \item{complex numbers}{\code{Re}, \code{Im}, \code{Mod}, \code{Arg}, \code{Conj}, \code{fft},
+      \code{mvfft}}
     \item{subscripts}{\code{[}, \code{[[}, \code{[<-}, \code{[[<-}}
     \item{shapes}{\code{c}, \code{rep}, \code{rep.int}, \code{rep_len}, \code{rev}, \code{cbind},
       \code{rbind}, \code{aperm}, \code{dim<-}, \code{names<-}, \code{dimnames<-}, \code{diag},
@@ -120,7 +128,8 @@
   }
   \code{apply} and \code{tapply} run \code{sum}, \code{mean}, \code{min}, \code{max}, \code{var},
   \code{sd}, \code{which.min} and \code{which.max}, with or without \code{na.rm}. \code{outer} and
-  \code{sweep} call their function once, on gpuvecs.
+  \code{sweep} call their function once, on gpuvecs. \link{gpuvec-matrices} and \link{gpuvec-complex}
+  say more of those functions, and of their results.
 
   Summaries, \code{which.min}, \code{which.max}, \code{anyDuplicated}, \code{median},
   \code{quantile}, \code{mad}, \code{summary} and a subscript that selects one element give plain R
@@ -133,7 +142,8 @@
   changes, and other variables keep their values.
 }
 \section{Calls that fall back}{
-  Here \code{x}, \code{k} and \code{p} are vectors on the device, and \code{m} is a matrix.
+  Here \code{x}, \code{k} and \code{p} are vectors on the device, \code{z} is a complex one,
+  \code{m} is a matrix, and \code{s} is a positive definite one.
   \describe{
     \item{only the first argument is dispatched on}{\code{c(0, x)}, \code{max(0, x)},
       \code{letters[k]}, \code{rep(1:12, k)},
@@ -145,11 +155,16 @@
       \code{apply(m, 2, mean, trim = 0.1)}, \code{tapply(x, k, median)},
       \code{tapply(x, k, sum, simplify = FALSE)}}
     \item{the result is ragged}{\code{apply(m + NA, 1, which.max)}}
-    \item{the argument is not supported}{\code{mean(x, trim = 0.1)}, \code{var(m)},
+    \item{the argument is not supported}{\code{mean(x, trim = 0.1)},
       \code{apply(`dim<-`(m, c(nrow(m), 1, 3)), -1, sum)},
-      \code{var(x, p, na.rm = TRUE)}, \code{sort(x, partial = 2)},
+      \code{sort(x, partial = 2)},
       \code{sort(x, index.return = TRUE)}, \code{unique(m)},
-      \code{duplicated(k, incomparables = 1)}, \code{match(k, 1:2, incomparables = 1)}}
+      \code{duplicated(k, incomparables = 1)}, \code{match(k, 1:2, incomparables = 1)},
+      \code{chol(s, pivot = TRUE)}, \code{qr(s, LAPACK = TRUE)}, \code{cor(m, method = "kendall")},
+      \code{cov(replace(m, 1, NA), use = "pairwise")}, \code{dist(m, "canberra")}}
+    \item{the matrix is not symmetric, real or finite}{\code{eigen(s + 1:3)}, \code{solve(s * 1i)},
+      \code{det(replace(s, 1, Inf))}}
+    \item{the function takes only real numbers on the device}{\code{prod(z)}, \code{sin(z)}}
   }
 }
 \section{Showing}{
@@ -164,7 +179,7 @@
       R's: \code{sqrt(as_gpu(-1))}.}
     \item{Missing values}{Where \code{NA} meets \code{NaN}, R leaves the result to the platform. Here
       an operator gives its first operand, and a summary, margin, scan or product gives \code{NA}.}
-    \item{Last bits}{Transcendental functions, distributions and matrix products may differ in the
+    \item{Last bits}{Transcendental functions, distributions and matrix functions may differ in the
       last few bits. Whole powers, and logarithms of powers of 2 and 10, are exact. At subnormal
       arguments \code{dgamma} may differ by more.}
     \item{More accurate}{gpuvec is the more accurate in sums that cancel, as in
@@ -174,7 +189,9 @@
       the range; in \code{qnorm} at the centre and, before R 4.3, in the far tail; in
       \code{qlogis} and \code{dbinom} at subnormal arguments; in the mean of a long
       constant column, which \code{scale} therefore makes \code{NaN}; in
-      \code{dbinom} of infinite size, which older versions of R make \code{NaN}; and in
+      \code{dbinom} of infinite size, which older versions of R make \code{NaN}; where squares overflow,
+      as in \code{cor(as_gpu(cbind(1:3, c(2, 1, 4)) * 1e200))}; at rank zero, as in
+      \code{qr.fitted(qr(as_gpu(matrix(0, 2))), 1:2)}; and in
       \code{lchoose(as_gpu(0.5), 9999)}.}
     \item{Overflow}{A group's sum of integers is \code{NA} only if its total overflows:
       \code{rowsum(as_gpu(c(2147483647L, 1L, -1L)), c(1, 1, 1))}. A variance along a margin or by group

@@ -22,7 +22,7 @@
   Where R's own code reads an array, the copy is kept, so that counts once for each array.
 
   These are asked for, and are no fallbacks: \code{as_host}, \code{as.vector}, \code{as.numeric},
-  \code{as.integer}, \code{as.logical}, \code{print}, \code{format}, \code{str}, \code{head},
+  \code{as.integer}, \code{as.logical}, \code{as.complex}, \code{print}, \code{format}, \code{str}, \code{head},
   \code{tail}, saving, and reading one element, as in \code{x[[i]]} or \code{if (x)}.
   A conversion inside a function of base or stats is a fallback: for \code{matrix(x, 2)}, use
   \code{\link{gpu_matrix}}.

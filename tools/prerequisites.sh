@@ -80,18 +80,23 @@ need_rust_linters() {
 install_cuda_wheels() {
   local folder=$1 major=$2 name wheels=()
   for name in "${@:3}"; do
-    if [ "$major" = 12 ]; then wheels+=("nvidia-$name-cu12"); else wheels+=("nvidia-$name==$major.*"); fi
+    case $major/$name in
+      12/*) wheels+=("nvidia-$name-cu12") ;;
+      # The major versions of these are one behind CUDA's.
+      */cusolver | */cusparse | */cufft) wheels+=("nvidia-$name==$((major - 1)).*") ;;
+      *) wheels+=("nvidia-$name==$major.*") ;;
+    esac
   done
   python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
   echo "Installing ${wheels[*]} in $folder"
   PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-deps --upgrade --target "$folder" "${wheels[@]}"
 }
 
-# Where there is a GPU, fetches NVRTC and cuBLAS unless the installed gpuvec finds them.
+# Where there is a GPU, fetches NVIDIA's libraries unless the installed gpuvec finds them.
 need_cuda_libraries() {
   local lacks_cuda_libraries major capability folder
   lacks_cuda_libraries='library(gpuvec, warn.conflicts = FALSE)
-    works <- function() !inherits(tryCatch(crossprod(as_gpu(1:2)), error = identity), "gpuvec_error_unavailable")
+    works <- function() !inherits(tryCatch(fft(solve(as_gpu(diag(2)))), error = identity), "gpuvec_error_unavailable")
     quit(status = !gpu_available() || works())'
   if Rscript -e "$lacks_cuda_libraries"; then
     major=$(nvidia-smi | sed -n 's/.*CUDA Version: *\([0-9]*\).*/\1/p')
@@ -99,6 +104,6 @@ need_cuda_libraries() {
     # CUDA 13 has dropped the cards before compute capability 7.5.
     if [ "$major" -ge 13 ] && [ "${capability/./}" -ge 75 ]; then major=13; else major=12; fi
     folder=$(Rscript -e 'cat(path.expand(tools::R_user_dir("gpuvec", "data")))')
-    install_cuda_wheels "$folder/cuda" "$major" cuda-nvrtc cublas
+    install_cuda_wheels "$folder/cuda" "$major" cuda-nvrtc cublas cusolver cusparse cufft nvjitlink
   fi
 }

@@ -11,7 +11,7 @@ test_that("complex numbers go to the device and back", {
   expect_identical(as_host(gpu_vector("complex", 2)), complex(2))
   expect_identical(as_host(gpu_matrix(c(1i, 2), 2, 2, TRUE)), matrix(c(1i, 2), 2, 2, TRUE))
   expect_identical(as.complex(g(z)), unname(z))
-  expect_warning(expect_same(g(g(z), "double"), c(a = 1, b = 0, c = NA, d = 4)), "imaginary parts")
+  expect_same(g(g(z), "double"), c(a = 1, b = 0, c = NA, d = 4))
   expect_same(g(c(0i, 1i, NA), "logical"), c(FALSE, TRUE, NA))
   expect_output(print(g(m)), "<gpuvec: complex \\[2 x 3\\].*1\\+6i")
   expect_output(str(g(z)), "gpuvec complex \\[1:4\\].*1\\+2i")

@@ -18,6 +18,7 @@ test_that("svd() is base R's, tall and wide", {
   matrices <- list(with_names(noise(9, 4)), noise(130, 40), noise(40, 130), matrix(1:4, 2), 1e200 * noise(3), 1e-200 * noise(3))
   expect_aligned(calls, x = c(matrices, odd_shapes, not_finite))
   expect_aligned(calls, x = list(noise(9, 4), noise(4, 9)), precision = "float", tolerance = 1e-4)
+  expect_aligned(quote(svd(x, 9, 9)), x = list(noise(4)))
   expect_identical(unname(vapply(svd(g(noise(3), "float")), gpu_type, "")), rep("float", 3L))
 })
 

@@ -8,8 +8,8 @@ as_gpu <- function(x, type = NULL) {
   }
   if (!is_operand(x)) {
     stop_argument(
-      "`x` must be a numeric, logical or complex vector, matrix or array, not ", describe_class(x), ".\n",
-      conversion_hint(x)
+      "`x` must be a numeric, logical or complex vector, matrix or array, not ", describe_class(x),
+      ".\n", conversion_hint(x)
     )
   }
   native(.Call(wrap__array_new, x, type, own_attributes(x)))

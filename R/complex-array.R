@@ -28,7 +28,7 @@ joined <- function(parts, attributes = NULL) {
   native(.Call(wrap__complex_new, parts[[1L]], parts[[2L]], attributes))
 }
 
-# The parts of each of `operands`, with its attributes: a list of the real ones, and one of the others.
+# Two lists: the real and the imaginary parts of `operands`, each with its attributes.
 split_operands <- function(operands) {
   like <- Find(is_gpu, operands)
   parts <- lapply(operands, function(x) {

@@ -14,7 +14,11 @@ complex_binary <- function(name, x, y) {
   if (!is.null(attr(x, "tsp")) || !is.null(attr(y, "tsp"))) {
     return(call_on_host(name, x, y))
   }
-  attributes <- if (name %in% arithmetic_operators) arithmetic_attributes(x, y) else operator_shape(x, y)
+  attributes <- if (name %in% arithmetic_operators) {
+    arithmetic_attributes(x, y)
+  } else {
+    operator_shape(x, y)
+  }
   left <- parts_of(x, y)
   right <- parts_of(y, x)
   if (name %in% c("*", "/", "^")) {
@@ -70,7 +74,9 @@ complex_math <- function(name, z, ...) {
 
 complex_test <- function(name, z) {
   parts <- lapply(parts_of(z), function(part) operate(name, part))
-  dress(operate(if (name == "is.finite") "&" else "|", parts[[1L]], parts[[2L]]), shape_attributes(z))
+  dress(
+    operate(if (name == "is.finite") "&" else "|", parts[[1L]], parts[[2L]]), shape_attributes(z)
+  )
 }
 
 # A sum or a mean. An element is missing if either part is.

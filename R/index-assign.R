@@ -7,11 +7,8 @@
 }
 
 assign_subset <- function(x, subscripts, value) {
-  if ((is.complex(x) || is.complex(value)) && are_complex(x, value)) {
-    return(partwise(list(x, value), function(parts) assign_subset(parts[[1L]], subscripts, parts[[2L]])))
-  }
   if (!is_operand(x) || !is_assignable(value)) {
-    return(assign_on_host("[<-", x, subscripts, value))
+    return(assign_other("[<-", assign_subset, x, subscripts, value))
   }
   value <- if (is.null(value)) logical() else unclassed(value)
   if (length(subscripts) > 1L) {
@@ -26,11 +23,8 @@ assign_subset <- function(x, subscripts, value) {
 }
 
 assign_element <- function(x, subscripts, value) {
-  if ((is.complex(x) || is.complex(value)) && are_complex(x, value)) {
-    return(partwise(list(x, value), function(parts) assign_element(parts[[1L]], subscripts, parts[[2L]])))
-  }
   if (!is_operand(x) || !is_assignable(value)) {
-    return(assign_on_host("[[<-", x, subscripts, value))
+    return(assign_other("[[<-", assign_element, x, subscripts, value))
   }
   if (length(value) != 1L) {
     problem <- "more elements supplied than there are to replace"
@@ -60,7 +54,11 @@ is_assignable <- function(value) {
   is.null(value) || (holds_numbers(value) && !isS4(value))
 }
 
-assign_on_host <- function(name, x, subscripts, value) {
+# Where `x` or `value` is not real. `assign` does the work for real ones.
+assign_other <- function(name, assign, x, subscripts, value) {
+  if (are_complex(x, value)) {
+    return(partwise(list(x, value), function(parts) assign(parts[[1L]], subscripts, parts[[2L]])))
+  }
   subscript_on_host(as.name(name), fall_back(x, name), subscripts, value = as_host(value))
 }
 

@@ -18,7 +18,9 @@ gpu_batch_solve <- function(a, b, tol = NULL) {
   count <- batch_count(a, if (inverts) a else b, c("a", "b"))
   type <- if (inverts) real_type(a) else max_real_type(a, b)
   if (inverts) {
-    b <- shaped(identity_matrix(nrow(a), nrow(a), type, a), nrow(a), nrow(a), list(NULL, rownames(a)))
+    b <- shaped(
+      identity_matrix(nrow(a), nrow(a), type, a), nrow(a), nrow(a), list(NULL, rownames(a))
+    )
   }
   check_system(dim(a), dim(b))
   tol <- if (is.null(tol)) precision(type) else as_number(tol, "tol")
@@ -46,7 +48,9 @@ batch_count <- function(x, y, names) {
     if (!is.matrix(x)) dim(x)[[3L]]
   }, list(x, y), names))
   if (length(unique(counts)) > 1L) {
-    stop_argument("the arrays hold different numbers of matrices: ", counts[1L], " and ", counts[2L], ".")
+    stop_argument(
+      "the arrays hold different numbers of matrices: ", counts[1L], " and ", counts[2L], "."
+    )
   }
   c(counts, 1L)[[1L]]
 }
@@ -86,7 +90,9 @@ solve_together <- function(slices, n, tol, inverts) {
     stop_exactly_singular((zeros[[1L]] - 1) %% n + 1, in_slice((zeros[[1L]] - 1) %/% n + 1))
   }
   if (tol > 0) {
-    norms <- function(x) fold_along(fold_along(abs(bare(x)), c(1, n, n * count), "sum"), c(1, n, count), "max")
+    norms <- function(x) {
+      fold_along(fold_along(abs(bare(x)), c(1, n, n * count), "sum"), c(1, n, count), "max")
+    }
     rcond <- 1 / norms(a) / norms(part(sum(rows) - n^2, n^2))
     rcond <- either(is.na(rcond), 0, rcond)
     worst <- which.min(rcond)

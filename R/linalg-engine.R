@@ -44,6 +44,11 @@ host_diagonal <- function(x, count = min(dim(x))) {
   as_host(view(x, 0, count, nrow(x) + 1))
 }
 
+# Zero if there is none.
+first_zero <- function(x, count) {
+  match(0, host_diagonal(x, count), nomatch = 0L)
+}
+
 # The next three are bare operands for a matrix like `x`.
 
 # How far below the diagonal each element is.

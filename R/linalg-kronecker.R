@@ -19,7 +19,8 @@ kronecker_product <- function(X, Y, FUN = "*", make.dimnames = FALSE, ...) {
   type <- if (multiplies) max_real_type(X, Y)
   spread <- function(x, other, steps) view(bare(x, c(type, type_of(x))[1L], other), 0, axes, steps)
   values <- FUN(
-    spread(X, Y, rbind(0, strides(shapes[[1L]]))), spread(Y, X, rbind(strides(shapes[[2L]]), 0)), ...
+    spread(X, Y, rbind(0, strides(shapes[[1L]]))), spread(Y, X, rbind(strides(shapes[[2L]]), 0)),
+    ...
   )
   check_filling(values, dim)
   dim(values) <- dim
@@ -32,7 +33,9 @@ kronecker_product <- function(X, Y, FUN = "*", make.dimnames = FALSE, ...) {
 # nolint end
 
 kronecker_names <- function(operands, shapes) {
-  names <- lapply(operands, function(x) c(margin_names(x, TRUE), vector("list", length(shapes[[1L]]))))
+  names <- lapply(
+    operands, function(x) c(margin_names(x, TRUE), vector("list", length(shapes[[1L]])))
+  )
   if (all(vapply(lapply(operands, margin_names), is.null, NA))) {
     return(NULL)
   }

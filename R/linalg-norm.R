@@ -1,4 +1,4 @@
-# Norms and condition numbers.
+# Matrix norms.
 
 matrix_norm <- function(x, type, ...) {
   type <- given(type, "O")
@@ -31,72 +31,11 @@ norm_of <- function(x, kind) {
     I = max(fold_along(sizes, c(dim(x), 1), "sum")),
     `F` = {
       greatest <- max(sizes)
-      if (is.finite(greatest) && greatest > 0) greatest * sqrt(sum((sizes / greatest)^2)) else greatest
+      if (is.finite(greatest) && greatest > 0) {
+        greatest * sqrt(sum((sizes / greatest)^2))
+      } else {
+        greatest
+      }
     }
   )
-}
-
-reciprocal_condition <- function(x, norm, triangular = FALSE, uplo = "U", ...) {
-  norm <- given(norm, "O")
-  if (!is_operand(x)) {
-    return(base::rcond(fall_back(x, "rcond"), norm, triangular))
-  }
-  kind <- norm_kind(norm, c(O = "O", I = "I", `1` = "O"))
-  if (!is.matrix(x) || length(x) == 0L) {
-    stop_argument("'x' must be a matrix that is not empty")
-  }
-  if (nrow(x) != ncol(x)) {
-    return(reciprocal_condition(qr_r(qr.gpuvec(if (nrow(x) < ncol(x)) t(x) else x)), norm))
-  }
-  if (as_flag(triangular, "triangular")) {
-    lower <- identical(uplo, "L")
-    return(triangle_condition(upper_triangle(if (lower) t(x) else x), xor(kind == "I", lower)))
-  }
-  lu <- if (are_finite(x)) lu_factors(x)
-  if (is.null(lu) || lu$zero > 0) 0 else lu_condition(x, lu$factors, kind)
-}
-
-triangle_condition <- function(x, by_rows) {
-  x <- gpu_eval(plain_matrix(x))
-  solve <- function(sides, transpose) substituted(x, sides, TRUE, xor(transpose, by_rows))
-  if (any(host_diagonal(x) == 0, na.rm = TRUE)) 0 else condition_of(x, if (by_rows) "I" else "O", solve, x)
-}
-
-lu_condition <- function(x, factors, kind) {
-  solve <- function(sides, transpose) through_lu(factors, sides, xor(transpose, kind == "I"))
-  condition_of(x, kind, solve, factors)
-}
-
-# `solve` takes right-hand sides like `factors`, and whether to transpose.
-condition_of <- function(x, kind, solve, factors) {
-  size <- norm_of(x, kind)
-  if (!is.finite(size)) {
-    return(0)
-  }
-  through <- function(values, transpose) {
-    as.vector(as_host(solve(plain_matrix(values, type_of(factors), factors), transpose)))
-  }
-  estimate <- estimate_norm(through, nrow(x))
-  if (is.finite(estimate)) 1 / estimate / size else 0
-}
-
-# The 1-norm of a matrix of order `n` that is known only by its products, estimated from below by
-# the method that LAPACK uses: algorithm 4.1 of Higham (1988), ACM TOMS 14, 381-396.
-estimate_norm <- function(through, n) {
-  signs_of <- function(values) ifelse(values >= 0, 1, -1)
-  values <- through(rep(1 / n, n), FALSE)
-  estimate <- sum(abs(values))
-  column <- NULL
-  for (turn in seq_len(if (n > 1L && is.finite(estimate)) 4L else 0L)) {
-    signs <- signs_of(values)
-    gradient <- through(signs, TRUE)
-    if (anyNA(gradient) || identical(gradient[column], max(abs(gradient)))) break
-    column <- which.max(abs(gradient))
-    values <- through(replace(double(n), column, 1), FALSE)
-    before <- estimate
-    estimate <- sum(abs(values))
-    if (!isTRUE(estimate > before) || identical(signs_of(values), signs)) break
-  }
-  alternating <- rep_len(c(1, -1), n) * seq(1, 2, length.out = n)
-  max(estimate, 2 * sum(abs(through(alternating, FALSE))) / (3 * n))
 }

@@ -19,17 +19,18 @@ if (getRversion() < "4.3.0") {
 
 product <- function(name, x, y) {
   if (!is_operand(x) || !is_operand(y)) {
-    if (are_complex(x, y) && !is.null(x) && !is.null(y)) {
-      return(complex_product(name, x, y))
-    }
     refuse_non_numbers(x, y, "requires numeric/complex matrix/vector arguments")
-    return(call_on_host(name, x, y))
+    return(if (are_complex(x, y)) complex_product(name, x, y) else call_on_host(name, x, y))
   }
   transpose_x <- name == "crossprod"
   transpose_y <- name == "tcrossprod"
   if (is_unnamed_matrix(x) && is_unnamed_matrix(y)) {
     return(times(x, y, transpose_x, transpose_y, allows_tf32()))
   }
+  general_product(name, x, y, transpose_x, transpose_y)
+}
+
+general_product <- function(name, x, y, transpose_x, transpose_y) {
   shapes <- operand_shapes(name, x, y)
   left <- factor_margin(name, x, shapes$x, if (transpose_x) 2L else 1L)
   right <- factor_margin(name, y, shapes$y, if (transpose_y) 1L else 2L)

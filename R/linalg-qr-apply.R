@@ -144,7 +144,9 @@ qr_solve <- function(a, b, tol = 1e-7) {
     a <- if (missing(tol)) qr.gpuvec(a) else qr.gpuvec(a, tol)
   }
   if (!is_device_qr(a)) {
-    return(if (missing(b)) qr_on_host("qr.solve", a, tol = tol) else qr_on_host("qr.solve", a, b, tol))
+    return(
+      if (missing(b)) qr_on_host("qr.solve", a, tol = tol) else qr_on_host("qr.solve", a, b, tol)
+    )
   }
   coefficients <- solve_decomposed(a, b)
   coefficients[is.na(coefficients)] <- 0

@@ -1,8 +1,8 @@
-# The QR decomposition, in the layout and with the pivoting of R's own, so that base code can read it.
+# The QR decomposition, with the layout and the pivots of R's own, so that base code can read it.
 #
-# LAPACK keeps a reflector as v, whose first element is an unstored 1, and tau. LINPACK keeps tau * v,
-# with its first element in `qraux`. It reflects even a column that is already zero below the
-# diagonal, and never the last row.
+# LAPACK keeps a reflector as tau and v, whose first element is an unstored 1. LINPACK keeps their
+# product, with its first element in `qraux`. It reflects even a column that is already zero below
+# the diagonal, and never the last row.
 
 qr.gpuvec <- function(x, tol = 1e-07, LAPACK = FALSE, ...) { # nolint: object_name_linter.
   if (!is_operand(x) || as_flag(LAPACK, "LAPACK")) {
@@ -15,7 +15,9 @@ qr.gpuvec <- function(x, tol = 1e-07, LAPACK = FALSE, ...) { # nolint: object_na
     stop_argument("NA/NaN/Inf in foreign function call (arg 1)")
   }
   decomposition <- decompose(plain_matrix(x), tol)
-  decomposition$qr <- dress(bare(decomposition$qr, type), pivoted_attributes(x, decomposition$pivot))
+  decomposition$qr <- dress(
+    bare(decomposition$qr, type), pivoted_attributes(x, decomposition$pivot)
+  )
   decomposition
 }
 

@@ -29,7 +29,9 @@ tall_svd <- function(x, counts) {
   }
   wanted <- if (all(counts == 0)) "none" else if (counts[1L] > ncol(x)) "full" else "thin"
   parts <- native(.Call(wrap__matrix_singular, x, as.double(dim(x)), wanted))
-  first_columns <- function(values, rows, count) shaped(bare(recycled(values, rows * count), type), rows, count)
+  first_columns <- function(values, rows, count) {
+    shaped(bare(recycled(values, rows * count), type), rows, count)
+  }
   v <- if (counts[2L] > 0) t(shaped(parts[[3L]], ncol(x), ncol(x))) else parts[[3L]]
   list(
     bare(parts[[1L]], type), first_columns(parts[[2L]], nrow(x), counts[1L]),
@@ -37,7 +39,8 @@ tall_svd <- function(x, counts) {
   )
 }
 
-spectrum_of <- function(x, symmetric, only.values = FALSE, EISPACK = FALSE) { # nolint: object_name_linter.
+spectrum_of <- function(x, symmetric, only.values = FALSE,
+                        EISPACK = FALSE) { # nolint: object_name_linter.
   if (!is_operand(x)) {
     return(base::eigen(fall_back(x, "eigen"), symmetric, only.values))
   }
@@ -50,6 +53,10 @@ spectrum_of <- function(x, symmetric, only.values = FALSE, EISPACK = FALSE) { # 
   if (!as_flag(given(symmetric, isSymmetric.gpuvec(x)), "symmetric")) {
     return(base::eigen(fall_back(x, "eigen"), FALSE, only.values))
   }
+  symmetric_spectrum(x, only.values)
+}
+
+symmetric_spectrum <- function(x, only.values) {
   n <- nrow(x)
   parts <- native(.Call(wrap__matrix_spectrum, x, as.double(n), !only.values))
   values <- gpu_eval(bare(reversed(parts[[1L]]), type_of(x)))
@@ -58,36 +65,4 @@ spectrum_of <- function(x, symmetric, only.values = FALSE, EISPACK = FALSE) { # 
   }
   vectors <- bare(view(parts[[2L]], n * (n - 1), c(n, n), c(1, -n)), type_of(x))
   structure(list(values = values, vectors = gpu_eval(shaped(vectors, n, n))), class = "eigen")
-}
-
-isSymmetric.gpuvec <- function(object, tol = 100 * .Machine$double.eps, tol1 = 8 * tol, ...) {
-  if (!is_operand(object) || !is.matrix(object) || ...length() > 0L || !is.numeric(object)) {
-    return(isSymmetric(fall_back(object, "isSymmetric"), tol = tol, tol1 = tol1, ...))
-  }
-  n <- nrow(object)
-  if (n != ncol(object) || !isTRUE(all.equal(dimnames(object), rev(dimnames(object))))) {
-    return(FALSE)
-  }
-  line_agrees <- function(at) {
-    nearly_equal(view(object, at - 1, n, n), view(object, (at - 1) * n, n, 1), tol1)
-  }
-  lines <- if (n > 1L && length(tol1) > 0L) unique(c(1, 2, n - 1, n))
-  all(vapply(lines, line_agrees, NA)) && nearly_equal(object, t(object), tol)
-}
-
-# As all.equal() judges numbers: by the mean difference of those that differ, relative to their size.
-nearly_equal <- function(target, current, tolerance) {
-  target <- bare(target, "double")
-  current <- bare(current, "double")
-  if (any(is.na(target) != is.na(current))) {
-    return(FALSE)
-  }
-  differs <- is_true(target != current)
-  count <- sum(differs)
-  if (count == 0) {
-    return(TRUE)
-  }
-  mean_of <- function(values) sum(either(differs, abs(values) / count, 0))
-  size <- mean_of(target)
-  isTRUE(mean_of(target - current) / (if (is.finite(size) && size > tolerance) size else 1) <= tolerance)
 }

@@ -36,14 +36,12 @@ cholesky_inverse <- function(x, size = NCOL(x), ...) {
   }
   zero <- first_zero(x, size)
   if (zero > 0L) {
-    stop_singular(sprintf("element (%d, %d) is zero, so the inverse cannot be computed", zero, zero))
+    stop_singular(
+      sprintf("element (%d, %d) is zero, so the inverse cannot be computed", zero, zero)
+    )
   }
   inverse <- substituted(x, identity_matrix(size, size, type_of(x), x))
   settled(times(inverse, inverse, transpose_y = TRUE), type_of(x))
-}
-
-first_zero <- function(x, count) {
-  match(0, host_diagonal(x, count), nomatch = 0L)
 }
 
 back_substitute <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE, ...) {
@@ -62,7 +60,9 @@ back_substitute <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FAL
     stop_singular(sprintf("singular matrix in 'backsolve'. First zero in diagonal [%d]", zero))
   }
   sides <- leading_block(sides, k)
-  solution <- substituted(r, sides, as_flag(upper.tri, "upper.tri"), as_flag(transpose, "transpose"))
+  solution <- substituted(
+    r, sides, as_flag(upper.tri, "upper.tri"), as_flag(transpose, "transpose")
+  )
   solution <- keeping_na(solution, sides)
   if (is.matrix(x)) settled(solution, type) else bare(solution, type)
 }

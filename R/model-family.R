@@ -13,7 +13,7 @@ with_masks <- function(parent, like) {
   frame
 }
 
-# R has these four in C. Beyond 30, the inverse of the logit keeps off 0 and 1 by one rounding error.
+# R has these four in C. Beyond 30, the inverse of the logit stays just clear of 0 and 1.
 binomial_twins <- list(
   linkfun = function(mu) {
     if (any(mu < 0 | mu > 1, na.rm = TRUE)) stop_argument("a value is out of range in (0, 1)")
@@ -49,13 +49,17 @@ device_family <- function(family, like) {
     if (!is.primitive(fun)) environment(fun) <- with_masks(environment(fun), like)
     fun
   })
-  functions[1:5] <- lapply(functions[1:5], function(fun) function(...) bare(fun(...), "double", like))
+  functions[1:5] <- lapply(
+    functions[1:5], function(fun) function(...) bare(fun(...), "double", like)
+  )
   functions
 }
 
 # Evaluates the family's `initialize` among `variables`, and gives them as it leaves them.
 initialised <- function(family, variables, like) {
-  frame <- list2env(c(variables, list(family = family)), parent = with_masks(asNamespace("stats"), like))
+  frame <- list2env(
+    c(variables, list(family = family)), parent = with_masks(asNamespace("stats"), like)
+  )
   base_rules(eval(family$initialize, frame), warn_fit)
   as.list(frame)
 }

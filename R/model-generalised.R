@@ -53,16 +53,18 @@ glm_model <- function(x, y, weights, offset, family, start, etastart, mustart) {
   }
   if (!is.null(mustart)) mustart <- model_vector(mustart, "mustart", x)
   supplied <- list(
-    x = x, y = glm_response(y, x, family), weights = or_constant(weights, "weights", 1), nobs = nrow(x),
-    nvars = ncol(x), offset = or_constant(offset, "offset", 0), start = start, etastart = etastart,
-    mustart = mustart
+    x = x, y = glm_response(y, x, family), weights = or_constant(weights, "weights", 1),
+    nobs = nrow(x), nvars = ncol(x), offset = or_constant(offset, "offset", 0), start = start,
+    etastart = etastart, mustart = mustart
   )
   found <- initialised(family, supplied, x)
   model_vector(found$y, "y", x)
   list(
-    x = x, link = link, y = gpu_eval(bare(found$y, like = x)), n = found$n, offset = supplied$offset,
-    weights = bare(found$weights, like = x),
-    prior = bare(found$weights, if (is.integer(weights) && NCOL(y) == 1L) "integer" else "double", x),
+    x = x, link = link, y = gpu_eval(bare(found$y, like = x)), n = found$n,
+    offset = supplied$offset, weights = bare(found$weights, like = x),
+    prior = bare(
+      found$weights, if (is.integer(weights) && NCOL(y) == 1L) "integer" else "double", x
+    ),
     mustart = mustart %or% bare(found$mustart, "double", x)
   )
 }
@@ -165,7 +167,7 @@ reweighted_fit <- function(model, state, tol, iter) {
   list(fit = fit, working = root^2)
 }
 
-# Halves a step from the coefficients `before` until its deviance is finite, and then until it is valid.
+# Halves a step from the coefficients `before` until its deviance is finite, then until it is valid.
 shortened <- function(model, state, before, control) {
   tests <- list(
     "step size truncated due to divergence" = function(state) is.finite(state$deviance),
@@ -212,8 +214,8 @@ glm_decomposition <- function(fit, x, control, hand_over) {
   if (is.null(fit)) {
     return(list(effects = NULL, R = NULL, rank = 0, qr = NULL))
   }
-  qr <- reordered(fitted_qr(fit, x, rank_threshold(control)), c("qr", "rank", "qraux", "pivot", "tol"))
-  attributes(qr$qr)[c("assign", "contrasts")] <- NULL
+  qr <- fitted_qr(fit, x, rank_threshold(control), shape_only = TRUE)
+  qr <- reordered(qr, c("qr", "rank", "qraux", "pivot", "tol"))
   labels <- colnames(x)[qr$pivot]
   r <- diag(ncol(x))
   r[seq_len(min(dim(qr$qr))), ] <- as_host(r_factor(fit$qr$qr))

@@ -7,7 +7,9 @@ Summary.gpuvec <- function(..., na.rm = FALSE) {
   } else if (all(vapply(list(...), function(x) is.null(x) || is_operand(x), NA))) {
     summarise(name, list(...), na.rm)
   } else if (name == "sum" && are_complex(...)) {
-    total <- function(x) if (is_gpu(x) && is.complex(x)) complex_total(sum, x, na.rm) else sum(x, na.rm = na.rm)
+    total <- function(x) {
+      if (is_gpu(x) && is.complex(x)) complex_total(sum, x, na.rm) else sum(x, na.rm = na.rm)
+    }
     sum(unlist(lapply(list(...), total)))
   } else {
     call_on_host(name, ..., na.rm = na.rm)

@@ -10,9 +10,8 @@ gpu_vector <- function(type = "double", length = 0L) {
 
 gpu_matrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames = NULL) {
   if (is_complex_operand(data)) {
-    shape <- c(if (!missing(nrow)) list(nrow = nrow), if (!missing(ncol)) list(ncol = ncol))
-    make <- function(part) do.call(gpu_matrix, c(list(part, byrow = byrow, dimnames = dimnames), shape))
-    return(on_parts(data, make))
+    arguments <- mget(setdiff(names(match.call())[-1L], "data"), environment())
+    return(on_parts(data, function(part) do.call(gpu_matrix, c(list(part), arguments))))
   }
   if (!is_operand(data)) {
     stop_argument("`data` must be numeric or logical, not ", describe_class(data), ".")

@@ -2,7 +2,8 @@
 # that R's methods for the result work as they are.
 
 # nolint start: object_name_linter.
-prcomp.gpuvec <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = NULL, rank. = NULL, ...) {
+prcomp.gpuvec <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = NULL,
+                          rank. = NULL, ...) {
   if (!is_operand(x) || !is_operand(center) || !is_operand(scale.)) {
     return(call_on_host("prcomp", x, retx, center, scale., tol, rank., ...))
   }

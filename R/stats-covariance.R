@@ -1,6 +1,8 @@
 # Covariances and correlations.
 
-missing_rules <- c("all.obs", "complete.obs", "pairwise.complete.obs", "everything", "na.or.complete")
+missing_rules <- c(
+  "all.obs", "complete.obs", "pairwise.complete.obs", "everything", "na.or.complete"
+)
 
 association <- function(name) {
   function(x, y = NULL, use = "everything", method = c("pearson", "kendall", "spearman")) {
@@ -13,12 +15,17 @@ association <- function(name) {
   }
 }
 
-# NULL for a case that is left to base R.
-associate <- function(x, y, use, ranks = FALSE, correlates = FALSE) {
-  use <- missing_rules[if (is.character(use)) pmatch(use[1L], missing_rules) else NA_integer_]
-  if (is.na(use)) {
+missing_rule <- function(use) {
+  rule <- missing_rules[if (is.character(use)) pmatch(use[1L], missing_rules) else NA_integer_]
+  if (is.na(rule)) {
     stop_argument("invalid 'use' argument")
   }
+  rule
+}
+
+# NULL for a case that is left to base R.
+associate <- function(x, y, use, ranks = FALSE, correlates = FALSE) {
+  use <- missing_rule(use)
   operands <- c(list(x), if (!is.null(y)) list(y))
   needs_rows <- !use %in% c("everything", "na.or.complete")
   if (!all(vapply(operands, is_operand, NA)) || (needs_rows && any(lengths(operands) == 0L))) {
@@ -37,7 +44,9 @@ associate <- function(x, y, use, ranks = FALSE, correlates = FALSE) {
     return(cross_moments(lapply(sides, plain_matrix, "double"), ranks, correlates)[[1L]])
   }
   names <- lapply(operands, function(x) if (is.matrix(x)) colnames(x))
-  settled(cross_moments(sides, ranks, correlates), type, both_names(names[[1L]], names[[length(names)]]))
+  settled(
+    cross_moments(sides, ranks, correlates), type, both_names(names[[1L]], names[[length(names)]])
+  )
 }
 
 # NULL if pairs of columns would have different rows.

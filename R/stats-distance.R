@@ -24,7 +24,9 @@ as.matrix.gpuvec_dist <- function(x, ...) {
   first <- operate("pmin", row, col, FALSE)
   places <- (first - 1) * size - first * (first - 1) / 2 + abs(row - col)
   labels <- attr(x, "Labels") %or% seq_len(size)
-  shaped(either(row == col, 0, take(x, either(row == col, NA, places))), size, size, list(labels, labels))
+  shaped(
+    either(row == col, 0, take(x, either(row == col, NA, places))), size, size, list(labels, labels)
+  )
 }
 
 print.gpuvec_dist <- function(x, ...) {

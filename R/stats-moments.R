@@ -9,16 +9,16 @@ mean.gpuvec <- function(x, trim = 0, na.rm = FALSE, ...) {
 }
 
 variance <- function(x, y = NULL, na.rm = FALSE, use) {
+  by_rule <- function(use) associate(x, y, use) %or% call_on_host("var", x, y, na.rm, use)
   if (!missing(use)) {
-    return(associate(x, y, use) %or% call_on_host("var", x, y, na.rm, use))
+    return(by_rule(use))
   }
   na.rm <- as_flag(na.rm, "na.rm")
   if (is_vector_operand(x) && is.null(y)) {
     return(native(.Call(wrap__reduce_variance, x, na.rm)))
   }
   if (na.rm || !is_vector_operand(x) || !is_vector_operand(y)) {
-    use <- if (na.rm) "na.or.complete" else "everything"
-    return(associate(x, y, use) %or% call_on_host("var", x, y, na.rm))
+    return(by_rule(c("everything", "na.or.complete")[na.rm + 1L]))
   }
   if (length(x) != length(y)) {
     stop_argument("incompatible dimensions")

@@ -82,10 +82,11 @@ invisible(lapply(names(s4_methods), where = environment(), function(name, where)
 
 setMethod("qr.solve", "gpuvec_qr", qr_solve)
 
-# The generics that R has ready for these three lose a default of the original, which is put back here.
+# R's ready-made generics for these three each lose a default of the original. These put it back.
 setMethod("norm", c("ANY", "missing"), function(x, type, ...) norm(x, "O", ...))
 setMethod("rcond", c("ANY", "missing"), function(x, norm, ...) rcond(x, "O", ...))
-setMethod("backsolve", c("ANY", "ANY"), function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE, ...) {
+setMethod("backsolve", c("ANY", "ANY"), function(r, x, k = ncol(r), upper.tri = TRUE,
+                                                 transpose = FALSE, ...) {
   if (missing(k)) {
     base::backsolve(r, x, upper.tri = upper.tri, transpose = transpose, ...)
   } else {

@@ -21,13 +21,16 @@ for (run in seq_along(times)) {
   times[run] <- seconds(ours <- gpu_glm_fit(x, y, family = binomial()))
 }
 own <- median(times[-1L])
+cat(sprintf("%s, %.0f x %.0f, %d iterations\n", gpu_devices()$model[1L], rows, cols, ours$iter))
 cat(sprintf(
-  "%s, %.0f x %.0f, %d iterations\ngpu_glm_fit: %.3f s, of which the upload is %.3f; %.2f s at first\n",
-  gpu_devices()$model[1L], rows, cols, ours$iter, own, seconds(gpu_sync(as_gpu(x))), times[1L]
+  "gpu_glm_fit: %.3f s, of which the upload is %.3f; %.2f s at first\n",
+  own, seconds(gpu_sync(as_gpu(x))), times[1L]
 ))
 
 if (!"--alone" %in% arguments) {
   base <- seconds(theirs <- glm.fit(x, y, family = binomial()))
   stopifnot("the fits differ" = max(abs(ours$coefficients - theirs$coefficients)) < 1e-10)
-  cat(sprintf("glm.fit: %.1f s, %.0f times as long, with %s\n", base, base / own, extSoftVersion()[["BLAS"]]))
+  cat(sprintf(
+    "glm.fit: %.1f s, %.0f times as long, with %s\n", base, base / own, extSoftVersion()[["BLAS"]]
+  ))
 }

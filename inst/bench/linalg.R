@@ -11,7 +11,8 @@ source(system.file("bench", "timing.R", package = "gpuvec", mustWork = TRUE))
 
 arguments <- commandArgs(trailingOnly = TRUE)
 n <- if (length(arguments) > 0L) as.numeric(arguments[1L]) else 4096
-runs <- 30L
+# The warm-up is long enough for the pool to stop growing and for the card's clock to settle.
+runs <- c(400L, 200L, 40L)
 
 set.seed(1)
 random <- function(...) gpu_eval(`dim<-`(gpu_runif(prod(...)), c(...)))
@@ -22,7 +23,7 @@ with(data, stopifnot(
 ))
 
 shared <- expression(gemm = a %*% a, chol = chol(s), solve = solve(s, b, tol = 0))
-own <- vapply(shared, median_ms, 0, data, runs)
+own <- unlist(Map(function(code, count) median_ms(code, data, count), shared, runs))
 peers <- peer_times("linalg_peers.py", n, runs)
 cat(sprintf("%s, order %.0f, in ms\n", gpu_devices()$model[1L], n))
 print(round(

@@ -1,4 +1,4 @@
-# Times of indexing, margins, scans, sorting, groups and random numbers.
+# Times of indexing, margins, scans, sorting, groups, random numbers and transfers.
 #
 #   Rscript inst/bench/vocabulary.R [elements]
 
@@ -13,8 +13,8 @@ set.seed(1)
 x <- gpu_eval(gpu_runif(n))
 shaped <- function(rows) `dim<-`(x[seq_len(rows * (n %/% rows))], c(rows, n %/% rows))
 data <- lapply(list(
-  x = x, tall = shaped(n %/% 100), wide = shaped(100), square = shaped(floor(sqrt(n))),
-  group = as_gpu(gpu_runif(n, 1, 1001), "integer"),
+  x = x, host = as_host(x), tall = shaped(n %/% 100), wide = shaped(100),
+  square = shaped(floor(sqrt(n))), group = as_gpu(gpu_runif(n, 1, 1001), "integer"),
   skewed = as_gpu(ifelse(gpu_runif(n) < 0.9, 1, gpu_runif(n, 1, 10001)), "integer")
 ), gpu_eval)
 
@@ -29,7 +29,7 @@ workloads <- expression(
   apply(tall, 1, max), apply(square, 2, sd), x[x > 0.5], cumsum(x), sort(x), order(x), median(x),
   rowsum(x, group), rowsum(x, skewed), tabulate(group, 1000), tabulate(skewed, 10000),
   gpu_rnorm(n), pnorm(x), mean(gpu_runif(100 * n)^2 + gpu_runif(100 * n)^2 < 1),
-  fill_by_column(1.25 * n %/% 1000, 1000)
+  fill_by_column(1.25 * n %/% 1000, 1000), as_gpu(host), as_host(x)
 )
 
 cat(sprintf("%s, %.0f doubles\n", gpu_devices()$model[1L], n))

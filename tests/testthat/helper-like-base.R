@@ -23,12 +23,14 @@ disagreement <- function(actual, expected, alike, on_device) {
   }
   if (actual$warned != expected$warned) {
     "in warning"
-  } else if (all(on_device, length(expected$value) > 1L, !is.list(expected$value), !is_gpu(actual$value))) {
+  } else if (all(on_device, is_long_vector(expected$value), !is_gpu(actual$value))) {
     "in being on the host"
   } else if (!alike(as_host(actual$value), expected$value)) {
     "in value"
   }
 }
+
+is_long_vector <- function(x) length(x) > 1L && !is.list(x)
 
 # `tolerance` is relative, for each element.
 same_values <- function(actual, expected, tolerance) {
@@ -54,8 +56,9 @@ brief <- function(value) {
 
 # `...` are lists of the values that each variable of `calls` takes. Those named in `device` are
 # uploaded, where they can be. With `stays`, results of several elements must be on the device.
-expect_like_base <- function(calls, ..., device = "x", tolerance = 0, stays = TRUE, precision = NULL,
-                             alike = function(...) same_values(..., tolerance)) {
+# `precision` is the type to upload as, and `alike` compares two values.
+expect_like_base <- function(calls, ..., device = "x", tolerance = 0, stays = TRUE,
+                             precision = NULL, alike = function(...) same_values(..., tolerance)) {
   choices <- list(...)
   combinations <- expand.grid(lapply(choices, seq_along))
   problems <- character()

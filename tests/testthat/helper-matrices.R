@@ -26,7 +26,9 @@ is_near <- function(actual, expected, tolerance, floor = 0) {
   finite <- is.finite(expected)
   identical(labels(actual), labels(expected)) && identical(typeof(actual), typeof(expected)) &&
     identical(c(unclass(actual))[!finite], c(unclass(expected))[!finite]) &&
-    isTRUE(all(abs(actual[finite] - expected[finite]) <= tolerance * max(floor, abs(expected[finite]))))
+    isTRUE(
+      all(abs(actual[finite] - expected[finite]) <= tolerance * max(floor, abs(expected[finite])))
+    )
 }
 
 expect_near <- function(actual, expected, tolerance = 1e-12, floor = 0) {
@@ -37,7 +39,9 @@ expect_near <- function(actual, expected, tolerance = 1e-12, floor = 0) {
 }
 
 expect_near_base <- function(calls, ..., tolerance = 1e-12, floor = 0) {
-  expect_like_base(calls, ..., alike = function(actual, expected) is_near(actual, expected, tolerance, floor))
+  expect_like_base(
+    calls, ..., alike = function(actual, expected) is_near(actual, expected, tolerance, floor)
+  )
 }
 
 # Both fail with `pattern`, and the device's error is classed.
@@ -70,7 +74,11 @@ with_names <- function(x) {
 
 # Matrices of every awkward shape, and with each kind of value that is not finite.
 odd_shapes <- list(
-  matrix(0, 0, 0), matrix(0, 0, 2), matrix(0, 2, 0), matrix(3), noise(1, 4), noise(4, 1), noise(5, 3),
-  noise(3, 5), 4, c(a = 1, b = 2), numeric()
+  matrix(0, 0, 0), matrix(0, 0, 2), matrix(0, 2, 0), matrix(3), noise(1, 4), noise(4, 1),
+  noise(5, 3), noise(3, 5), 4, c(a = 1, b = 2), numeric()
 )
 not_finite <- lapply(c(NA, NaN, Inf, -Inf), function(value) replace(positive_definite(3), 5, value))
+squares <- c(
+  lapply(c(1, 2, 3, 33, 130), well_conditioned),
+  list(with_names(well_conditioned(3)), matrix(c(2L, 1L, 0L, 5L), 2), diag(3) > 0, diag(3)[3:1, ])
+)

@@ -46,8 +46,8 @@ test_that("when the driver refuses, arrays, kernels and the libraries all make r
       gpu_memory()$outstanding / gpu_limit()
     }
     list(
-      fill(), as_host(small %*% small), fill(), sum(gamma(small)), fill(), max(as_gpu(seq_len(1e8))),
-      fill(), as_host(solve(small)), fill(), as_host(fft(small))
+      fill(), as_host(small %*% small), fill(), sum(gamma(small)), fill(),
+      max(as_gpu(seq_len(1e8))), fill(), as_host(solve(small)), fill(), as_host(fft(small))
     )
   })
   expect_gt(min(unlist(result$value[c(1L, 3L, 5L, 7L, 9L)])), 0.9)

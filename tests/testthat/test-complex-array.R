@@ -4,7 +4,9 @@ m <- matrix(complex(real = 1:6, imaginary = 6:1), 2, dimnames = list(c("r", "s")
 test_that("complex numbers go to the device and back", {
   for (x in list(z, m, complex(), 1i, complex(real = 1:600001, imaginary = -1))) {
     expect_identical(as_host(g(x)), x)
-    expect_identical(list(typeof(g(x)), gpu_type(g(x)), length(g(x))), list("complex", "complex", length(x)))
+    expect_identical(
+      list(typeof(g(x)), gpu_type(g(x)), length(g(x))), list("complex", "complex", length(x))
+    )
   }
   expect_identical(class(g(m)), c("gpuvec", "matrix", "array", "complex"))
   expect_identical(as_host(g(c(k = 2L), "complex")), c(k = 2 + 0i))
@@ -19,10 +21,18 @@ test_that("complex numbers go to the device and back", {
 
 test_that("indexing and assignment are base R's", {
   subscripts <- list(2, -1, c(4, 1, 1), c(TRUE, FALSE), 0, 9, c(1, NA), 2:3)
-  expect_like_base(alist(x[i], x[[2]], `[<-`(x, i, value = 5i), `[<-`(x, i, value = 7L)), x = list(z, m), i = subscripts)
-  calls <- alist(x[, 2:3], x["r", ], x[2, 1], x[Re(x) > 2], `[<-`(x, 1, , value = x[2, ]), `[[<-`(x, 1, 2, value = 1i), x[3, 1])
+  expect_like_base(
+    alist(x[i], x[[2]], `[<-`(x, i, value = 5i), `[<-`(x, i, value = 7L)), x = list(z, m),
+    i = subscripts
+  )
+  calls <- alist(
+    x[, 2:3], x["r", ], x[2, 1], x[Re(x) > 2], `[<-`(x, 1, , value = x[2, ]),
+    `[[<-`(x, 1, 2, value = 1i), x[3, 1]
+  )
   expect_like_base(calls, x = list(m))
-  expect_like_base(alist(`[<-`(x, 2, value = 1i), `[[<-`(x, 1, value = 1i)), x = list(1:3, c(a = 1, b = 2)))
+  expect_like_base(
+    alist(`[<-`(x, 2, value = 1i), `[[<-`(x, 1, value = 1i)), x = list(1:3, c(a = 1, b = 2))
+  )
   x <- g(z)
   y <- x
   y[1L] <- 0
@@ -31,8 +41,8 @@ test_that("indexing and assignment are base R's", {
 
 test_that("so are the functions that rearrange", {
   calls <- alist(
-    t(x), rev(x), rep(x, 2), rep(x, each = 2), rep_len(x, 7), c(x, 1, k = 2i), cbind(x, u = 1), rbind(2i, x), drop(x),
-    as.matrix(x), `dim<-`(x, c(1, length(x))), c(Re(x), 1i)
+    t(x), rev(x), rep(x, 2), rep(x, each = 2), rep_len(x, 7), c(x, 1, k = 2i), cbind(x, u = 1),
+    rbind(2i, x), drop(x), as.matrix(x), `dim<-`(x, c(1, length(x))), c(Re(x), 1i)
   )
   expect_like_base(calls, x = list(z, m))
   expect_like_base(alist(aperm(x), rowSums(x), colMeans(x)), x = list(m))
@@ -46,7 +56,10 @@ test_that("other functions read a copy, which is counted once, and cannot change
   expect_identical(list(polyroot(x), paste(x)), list(polyroot(c(m)), paste(m)))
   y <- g(c(m))
   expect_identical(cost_of(for (turn in 1:2) polyroot(y))$fallbacks, 1)
-  expect_like_base(alist(sort(x), prod(x), sin(x), unique(x), diff(x), ifelse(Re(x) > 2, x, 0), outer(x, x)), x = list(c(m)), stays = FALSE)
+  expect_like_base(
+    alist(sort(x), prod(x), sin(x), unique(x), diff(x), ifelse(Re(x) > 2, x, 0), outer(x, x)),
+    x = list(c(m)), stays = FALSE
+  )
   expect_identical(solve(g(m[, 1:2])), solve(m[, 1:2]))
   copy <- unclass(x)
   copy[2L] <- 0i
@@ -81,7 +94,9 @@ test_that("making, copying and reading survive a collection at every allocation"
   allow_fallbacks()
   x <- g(c(1i, 2))
   gctorture(TRUE)
-  results <- list(joined(parts_of(x)), unserialize(serialize(x, NULL)), .subset2(x, 2L), polyroot(unclass(x)))
+  results <- list(
+    joined(parts_of(x)), unserialize(serialize(x, NULL)), .subset2(x, 2L), polyroot(unclass(x))
+  )
   gctorture(FALSE)
   expect_identical(lapply(results, as_host), list(c(1i, 2), c(1i, 2), 2 + 0i, polyroot(c(1i, 2))))
 })

@@ -6,19 +6,27 @@ signal <- function(...) {
 both_ways <- alist(fft(x), fft(x, inverse = TRUE))
 
 test_that("fft() is base R's at any length", {
-  expect_near_base(both_ways, x = lapply(c(0:9, 97, 1000, 1024, 2 * 1009, 30030), signal), tolerance = 1e-11)
+  expect_near_base(
+    both_ways, x = lapply(c(0:9, 97, 1000, 1024, 2 * 1009, 30030), signal), tolerance = 1e-11
+  )
   expect_near_base(both_ways, x = list(c(a = 1, b = 5), 1:6, c(TRUE, FALSE, TRUE), array(1:4), 3))
   expect_near_base(both_ways, x = list(c(noise(50, 1))), precision = "float")
 })
 
 test_that("so is that of an array, of any rank", {
-  shapes <- list(c(4, 6), c(1, 5), c(7, 1), c(3, 4, 5), c(2, 1, 3), c(2, 3, 4, 5), c(2, 3, 2, 3, 2, 2, 3), c(0, 3), c(130, 70))
+  shapes <- list(
+    c(4, 6), c(1, 5), c(7, 1), c(3, 4, 5), c(2, 1, 3), c(2, 3, 4, 5), c(2, 3, 2, 3, 2, 2, 3),
+    c(0, 3), c(130, 70)
+  )
   arrays <- lapply(shapes, function(shape) do.call(signal, as.list(shape)))
   expect_near_base(both_ways, x = c(arrays, list(with_names(noise(3, 2)))))
 })
 
 test_that("mvfft() transforms each column", {
-  matrices <- list(signal(12, 5), signal(1, 4), signal(7, 1), signal(3, 20000), with_names(noise(3, 2)), noise(0, 2), noise(2, 0), 1:4)
+  matrices <- list(
+    signal(12, 5), signal(1, 4), signal(7, 1), signal(3, 20000), with_names(noise(3, 2)),
+    noise(0, 2), noise(2, 0), 1:4
+  )
   expect_near_base(alist(mvfft(x), mvfft(x, TRUE)), x = matrices)
 })
 

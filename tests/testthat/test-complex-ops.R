@@ -1,8 +1,11 @@
-grid_of <- function(values) c(outer(values, values, function(a, b) complex(real = a, imaginary = b)))
+grid_of <- function(values) {
+  c(outer(values, values, function(a, b) complex(real = a, imaginary = b)))
+}
 ordinary <- grid_of(c(0, 1, -1, 0.3, -2.5, 17))
 edges <- grid_of(c(0, -0, 1, -2, Inf, -Inf, NaN, 1e300, 1e-300))
 
-# Each element to within `tolerance` of its own size. R's versions differ in the other part of an NA.
+# Each element to within `tolerance` of its own size. R's versions differ in the other part of an
+# NA.
 elementwise_near <- function(tolerance) {
   function(actual, expected) {
     if (!is.complex(expected)) {
@@ -21,9 +24,14 @@ elementwise_near <- function(tolerance) {
 }
 
 test_that("arithmetic is base R's, infinities included", {
-  pairs <- function(values) list(x = list(rep(values, length(values))), y = list(rep(values, each = length(values))))
+  pairs <- function(values) {
+    list(x = list(rep(values, length(values))), y = list(rep(values, each = length(values))))
+  }
   run <- function(calls, values, tolerance) {
-    do.call(expect_like_base, c(list(calls, alike = elementwise_near(tolerance)), pairs(values)), quote = TRUE)
+    do.call(
+      expect_like_base, c(list(calls, alike = elementwise_near(tolerance)), pairs(values)),
+      quote = TRUE
+    )
   }
   run(alist(x + y, x - y, x * y, x == y, x != y), c(edges, ordinary), 0)
   run(quote(x / y), c(grid_of(c(0, 1, -2, Inf, -Inf, NaN)), ordinary), 1e-15)
@@ -31,7 +39,9 @@ test_that("arithmetic is base R's, infinities included", {
 })
 
 test_that("operands of every kind mix, with base R's attributes and errors", {
-  operands <- list(2i, c(a = 1i, b = 2), 3L, c(1.5, NA), matrix(1:4 * (1 + 1i), 2), complex(), 1:3 * 1i, TRUE)
+  operands <- list(
+    2i, c(a = 1i, b = 2), 3L, c(1.5, NA), matrix(1:4 * (1 + 1i), 2), complex(), 1:3 * 1i, TRUE
+  )
   calls <- alist(x + y, y - x, x * y, y / x, x == y, -x)
   expect_like_base(calls, x = operands[c(1:2, 5:7)], y = operands, alike = elementwise_near(1e-15))
   expect_like_base(calls, x = operands[3:4], y = operands[1:2], alike = elementwise_near(1e-15))
@@ -39,10 +49,19 @@ test_that("operands of every kind mix, with base R's attributes and errors", {
 })
 
 test_that("the parts, tests and elementary functions are base R's", {
-  calls <- alist(Re(x), Im(x), Mod(x), Arg(x), Conj(x), abs(x), is.na(x), is.nan(x), is.finite(x), is.infinite(x), anyNA(x))
+  calls <- alist(
+    Re(x), Im(x), Mod(x), Arg(x), Conj(x), abs(x), is.na(x), is.nan(x), is.finite(x),
+    is.infinite(x), anyNA(x)
+  )
   values <- list(edges, matrix(ordinary, 4), c(k = NA_complex_), complex())
-  expect_like_base(calls, x = c(values, list(c(a = -1, b = 0, c = NA, d = NaN), -1:1, c(TRUE, NA))), alike = elementwise_near(1e-15))
-  expect_like_base(alist(sqrt(x), exp(x), log(x)), x = c(values, list(1 + 1e-9i, 710 + 1.5i)), alike = elementwise_near(1e-15))
+  expect_like_base(
+    calls, x = c(values, list(c(a = -1, b = 0, c = NA, d = NaN), -1:1, c(TRUE, NA))),
+    alike = elementwise_near(1e-15)
+  )
+  expect_like_base(
+    alist(sqrt(x), exp(x), log(x)), x = c(values, list(1 + 1e-9i, 710 + 1.5i)),
+    alike = elementwise_near(1e-15)
+  )
 })
 
 test_that("sums and products of matrices are base R's", {
@@ -54,7 +73,9 @@ test_that("sums and products of matrices are base R's", {
   )
   expect_identical(c(sum(g(gap), na.rm = TRUE), mean(g(gap), na.rm = TRUE)), c(3 + 1i, 1.5 + 0.5i))
   expect_true(is.na(sum(g(gap))))
-  expect_like_base(alist(x %*% t(x), crossprod(x), x %*% 1:3, Re(x) %*% c(1i, 2, 3), x %*% x), x = list(m))
+  expect_like_base(
+    alist(x %*% t(x), crossprod(x), x %*% 1:3, Re(x) %*% c(1i, 2, 3), x %*% x), x = list(m)
+  )
 })
 
 test_that("a chain of complex operations fuses", {

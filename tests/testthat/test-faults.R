@@ -44,11 +44,13 @@ test_that("a fault at any site is a classed error, and loses or leaks nothing", 
   expect_identical(result$stderr, character())
 })
 
-test_that("so is a fault while indexing, assigning, folding or sorting", {
-  result <- in_new_process(data = list(file = normalizePath(test_path("fixtures", "tour.R"))), {
+source(test_path("fixtures", "tour.R"), local = TRUE)
+
+# Makes each site of `calls` fail in turn, with each of `kinds` of fault.
+# Gives the outcomes, and the bytes left over.
+faults_on_tour <- function(calls, host, kinds) {
+  in_new_process(data = list(calls = calls, host = host, kinds = kinds), {
     inject <- function(site, kind) .Call(gpuvec:::wrap__inject_fault, site, kind)
-    source(file)
-    host <- tour_inputs(100)
     attempt <- function(call, site, kind) {
       device <- lapply(host, as_gpu)
       inject(site, kind)
@@ -60,9 +62,8 @@ test_that("so is a fault while indexing, assigning, folding or sorting", {
       if (inherits(value, "error")) class(value)[1L] else all.equal(value, eval(call, host))
     }
     outcomes <- list()
-    chosen <- c("[", "[<-", "rbind", "apply", "cumsum", "order", "median", "rowsum", "match")
-    for (call in tour[chosen]) {
-      for (kind in c("error", "interrupt")) {
+    for (call in calls) {
+      for (kind in kinds) {
         site <- 0
         while ((outcome <- attempt(call, site <- site + 1, kind)) != "unreached") {
           outcomes[[kind]] <- c(outcomes[[kind]], outcome)
@@ -72,6 +73,11 @@ test_that("so is a fault while indexing, assigning, folding or sorting", {
     gpu_gc()
     list(outcomes, gpu_memory()$outstanding)
   })
+}
+
+test_that("so is a fault while indexing, assigning, folding or sorting", {
+  chosen <- c("[", "[<-", "rbind", "apply", "cumsum", "order", "median", "rowsum", "match")
+  result <- faults_on_tour(tour[chosen], tour_inputs(100), c("error", "interrupt"))
   outcomes <- result$value[[1L]]
   expect_gt(min(lengths(outcomes)), 100L)
   expect_setequal(outcomes$error, "gpuvec_error_device")
@@ -201,32 +207,8 @@ test_that("under gctorture, values are right and each buffer is freed once", {
 })
 
 test_that("a fault in a library loses nothing, and a refusal is made good", {
-  result <- in_new_process(data = list(file = normalizePath(test_path("fixtures", "tour.R"))), {
-    inject <- function(site, kind) .Call(gpuvec:::wrap__inject_fault, site, kind)
-    source(file)
-    host <- tour_inputs(12)
-    attempt <- function(call, site, kind) {
-      device <- lapply(host, as_gpu)
-      inject(site, kind)
-      value <- tryCatch(as_host(eval(call, device)), gpuvec_error = identity)
-      if (inject(0, kind)) {
-        return("unreached")
-      }
-      stopifnot(identical(lapply(device, as_host), host))
-      if (inherits(value, "error")) class(value)[1L] else all.equal(value, eval(call, host))
-    }
-    outcomes <- list()
-    for (call in c(library_tour[c("chol", "backsolve", "det", "fft")], quote(svd(s, 0, 0)$d))) {
-      for (kind in c("error", "refusal")) {
-        site <- 0
-        while ((outcome <- attempt(call, site <- site + 1, kind)) != "unreached") {
-          outcomes[[kind]] <- c(outcomes[[kind]], outcome)
-        }
-      }
-    }
-    gpu_gc()
-    list(outcomes, gpu_memory()$outstanding)
-  })
+  chosen <- c("chol", "backsolve", "det", "fft", "svd")
+  result <- faults_on_tour(library_tour[chosen], tour_inputs(12), c("error", "refusal"))
   outcomes <- result$value[[1L]]
   expect_setequal(outcomes$error, "gpuvec_error_device")
   expect_setequal(outcomes$refusal, c("TRUE", "gpuvec_error_oom"))

@@ -10,7 +10,8 @@ batch <- function(rows, cols, count) array(noise(rows * cols, count), c(rows, co
 systems <- function(n, count) to_float(batch(n, n, count) + c(diag(3 * sqrt(n) + 2, n)[n:1, ]))
 
 test_that("a batched product is the product of each slice", {
-  for (shape in list(c(3, 4, 5, 6), c(1, 7, 1, 300), c(5, 1, 2, 1), c(2, 0, 3, 2), c(2, 2, 2, 70001))) {
+  shapes <- list(c(3, 4, 5, 6), c(1, 7, 1, 300), c(5, 1, 2, 1), c(2, 0, 3, 2), c(2, 2, 2, 70001))
+  for (shape in shapes) {
     x <- batch(shape[1L], shape[2L], shape[4L])
     y <- batch(shape[2L], shape[3L], shape[4L])
     expected <- slice_by_slice(`%*%`, x, y, shape[4L])
@@ -23,8 +24,14 @@ test_that("a batched product is the product of each slice", {
 test_that("a matrix stands for itself in every slice, and NA stays in its own", {
   x <- replace(batch(3, 4, 5), 30, NA)
   for (type in c("double", "float")) {
-    expect_near(gpu_batch_matmul(g(x, type), t(g(noise(2, 4), type))), slice_by_slice(`%*%`, x, t(noise(2, 4)), 5), 1e-6)
-    expect_near(gpu_batch_matmul(g(noise(2, 3), type), g(x, type)), slice_by_slice(`%*%`, noise(2, 3), x, 5), 1e-6)
+    expect_near(
+      gpu_batch_matmul(g(x, type), t(g(noise(2, 4), type))),
+      slice_by_slice(`%*%`, x, t(noise(2, 4)), 5), 1e-6
+    )
+    expect_near(
+      gpu_batch_matmul(g(noise(2, 3), type), g(x, type)), slice_by_slice(`%*%`, noise(2, 3), x, 5),
+      1e-6
+    )
   }
 })
 

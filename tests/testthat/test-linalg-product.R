@@ -119,8 +119,13 @@ test_that("a product reads the source of a transpose, and makes no copy", {
   x <- g(a)
   y <- g(a[, 1:3])
   flipped <- t(x)
-  calls <- alist(flipped %*% y, t(y) %*% x, crossprod(flipped, t(x)), tcrossprod(flipped, t(y)), y %*% t(y))
-  expected <- list(crossprod(a, a[, 1:3]), crossprod(a[, 1:3], a), tcrossprod(a), crossprod(a, a[, 1:3]), tcrossprod(a[, 1:3]))
+  calls <- alist(
+    flipped %*% y, t(y) %*% x, crossprod(flipped, t(x)), tcrossprod(flipped, t(y)), y %*% t(y)
+  )
+  expected <- list(
+    crossprod(a, a[, 1:3]), crossprod(a[, 1:3], a), tcrossprod(a), crossprod(a, a[, 1:3]),
+    tcrossprod(a[, 1:3])
+  )
   for (at in seq_along(calls)) {
     expect_identical(cost_of(result <- eval(calls[[at]]))$launches, 1)
     expect_near(result, expected[[at]])

@@ -1,14 +1,11 @@
-squares <- c(
-  lapply(c(1, 2, 3, 33, 130), well_conditioned),
-  list(with_names(well_conditioned(3)), matrix(c(2L, 1L, 0L, 5L), 2), diag(3) > 0, diag(3)[3:1, ])
-)
-
 test_that("solve() inverts as base R does", {
   expect_near_base(quote(solve(x)), x = c(squares, odd_shapes))
 })
 
 test_that("it takes every kind of right-hand side, on either side", {
-  sides <- list(1:3, c(a = 1, b = 2, c = 3), with_names(noise(3, 2)), noise(3, 70), 1:2, noise(3, 0))
+  sides <- list(
+    1:3, c(a = 1, b = 2, c = 3), with_names(noise(3, 2)), noise(3, 70), 1:2, noise(3, 0)
+  )
   for (device in list("x", "b", c("x", "b"))) {
     expect_near_base(quote(solve(x, b)), x = squares[c(3L, 6L)], b = sides, device = device)
   }
@@ -24,7 +21,10 @@ test_that("an NA in a right-hand side stays in its column", {
 
 test_that("floats are solved as floats", {
   a <- well_conditioned(130)
-  expect_near_base(alist(solve(x), solve(x, x[, 1:2]), det(x / 30)), x = list(a), precision = "float", tolerance = 1e-4)
+  expect_near_base(
+    alist(solve(x), solve(x, x[, 1:2]), det(x / 30)), x = list(a), precision = "float",
+    tolerance = 1e-4
+  )
   expect_identical(gpu_type(solve(g(a, "float"))), "float")
   expect_identical(gpu_type(solve(g(a, "float"), a[, 1L])), "double")
   expect_error(solve(g(hilbert(7), "float")), "computationally singular")
@@ -32,7 +32,9 @@ test_that("floats are solved as floats", {
 
 test_that("singular matrices give R's errors", {
   expect_base_error(quote(solve(x)), "exactly singular: U\\[1,1\\] = 0", x = matrix(0))
-  expect_base_error(quote(solve(x, 1:2)), "exactly singular: U\\[2,2\\]", x = matrix(c(1, 2, 2, 4), 2))
+  expect_base_error(
+    quote(solve(x, 1:2)), "exactly singular: U\\[2,2\\]", x = matrix(c(1, 2, 2, 4), 2)
+  )
   expect_base_error(quote(solve(x)), "computationally singular", x = hilbert(13))
   expect_base_error(quote(solve(x)), "condition number = 1e-20", x = diag(c(1, 1e-20)))
   expect_base_error(quote(solve(x, tol = 1e-3)), "computationally singular", x = hilbert(4))
@@ -56,24 +58,12 @@ test_that("an ill-conditioned system is solved with a small residual", {
   expect_near(solve(g(diag(c(1, 1e-20))), tol = 0), diag(c(1, 1e20)))
 })
 
-test_that("determinants are base R's", {
-  singular <- list(matrix(0, 2, 2), matrix(c(1, 2, 2, 4), 2), -diag(3), diag(c(1e200, 1e-300, 1e200)))
-  calls <- alist(det(x), determinant(x), determinant(x, FALSE))
-  expect_near_base(calls, x = c(squares, singular, odd_shapes), floor = 1e-3)
-  expect_near_base(quote(det(x)), x = not_finite[1:2])
-  expect_near(determinant(g(1e5 * squares[[5L]])), determinant(1e5 * squares[[5L]]))
-})
-
-test_that("the determinant of a matrix with an infinity falls back", {
-  expect_error(det(g(not_finite[[3L]])), class = "gpuvec_error_fallback")
-  allow_fallbacks()
-  expect_identical(det(g(not_finite[[3L]])), det(not_finite[[3L]]))
-})
-
 test_that("no input is overwritten", {
   a <- positive_definite(40)
   x <- g(a)
-  gpu_sync(solve(x), solve(x, x), det(x), chol(x), chol2inv(x), backsolve(x, x), qr(x), svd(x), eigen(x))
+  gpu_sync(
+    solve(x), solve(x, x), det(x), chol(x), chol2inv(x), backsolve(x, x), qr(x), svd(x), eigen(x)
+  )
   gpu_sync(qr.resid(qr(x), x), fft(x), gpu_batch_solve(x, x), gpu_lm_fit(x, x), cor(x), prcomp(x))
   expect_same(x, a)
 })

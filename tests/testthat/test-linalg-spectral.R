@@ -15,7 +15,10 @@ expect_aligned <- function(calls, ..., tolerance = 1e-10) {
 
 test_that("svd() is base R's, tall and wide", {
   calls <- alist(svd(x), svd(x, 0, 0), svd(x, nu = 1), svd(x, nu = 0), svd(x, nv = 0), svd(x, 1, 1))
-  matrices <- list(with_names(noise(9, 4)), noise(130, 40), noise(40, 130), matrix(1:4, 2), 1e200 * noise(3), 1e-200 * noise(3))
+  matrices <- list(
+    with_names(noise(9, 4)), noise(130, 40), noise(40, 130), matrix(1:4, 2), 1e200 * noise(3),
+    1e-200 * noise(3)
+  )
   expect_aligned(calls, x = c(matrices, odd_shapes, not_finite))
   expect_aligned(calls, x = list(noise(9, 4), noise(4, 9)), precision = "float", tolerance = 1e-4)
   expect_aligned(quote(svd(x, 9, 9)), x = list(noise(4)))
@@ -23,7 +26,8 @@ test_that("svd() is base R's, tall and wide", {
 })
 
 test_that("all the vectors are orthogonal and rebuild the matrix, whatever its rank", {
-  for (x in list(noise(9, 4), noise(4, 9), outer(1:6, 1:4), matrix(0, 3, 2), hilbert(12), noise(2000, 3))) {
+  deficient <- list(outer(1:6, 1:4), matrix(0, 3, 2), hilbert(12))
+  for (x in c(deficient, list(noise(9, 4), noise(4, 9), noise(2000, 3)))) {
     parts <- svd(g(x), nrow(x), ncol(x))
     expect_near(parts$d, svd(x)$d, 1e-13)
     expect_near(crossprod(parts$u), diag(nrow(x)), 1e-13)
@@ -52,13 +56,4 @@ test_that("the general case falls back", {
   expect_error(eigen(g(noise(4))), class = "gpuvec_error_fallback")
   allow_fallbacks()
   expect_identical(eigen(g(noise(4))), eigen(noise(4)))
-})
-
-test_that("isSymmetric() judges as base R does", {
-  s <- positive_definite(6)
-  nudged <- lapply(c(1e-15, 1e-13, 1e-9), function(size) replace(s, 16, s[16] * (1 + size)))
-  named <- list(with_names(s), `dimnames<-`(s, list(1:6, 1:6)))
-  missing <- list(replace(s, 2, NA), replace(s, c(2, 7), NA), replace(s, 2, Inf), 1e-30 * noise(3))
-  matrices <- c(list(s, noise(4), matrix(1:4, 2)), nudged, named, missing, odd_shapes[1:8])
-  expect_like_base(alist(isSymmetric(x), isSymmetric(x, tol = 1e-6)), x = matrices)
 })

@@ -13,17 +13,23 @@ expect_same_glm <- function(call, tolerance = 1e-9) {
   theirs <- outcome(eval(call))
   call$method <- quote(gpu_glm_fit)
   ours <- outcome(eval(call))
-  expect_identical(ours[c("failed", "warned")], theirs[c("failed", "warned")], label = deparse1(call))
+  expect_identical(
+    ours[c("failed", "warned")], theirs[c("failed", "warned")], label = deparse1(call)
+  )
   if (theirs$failed) {
     return(expect_s3_class(ours$value, "gpuvec_error_argument"))
   }
   expect_identical(names(ours$value), names(theirs$value))
   ours$value$qr$qr[, -seq_len(ours$value$rank)] <- theirs$value$qr$qr[, -seq_len(ours$value$rank)]
   ours$value$qr$qraux[-seq_len(ours$value$rank)] <- theirs$value$qr$qraux[-seq_len(ours$value$rank)]
-  for (name in setdiff(names(theirs$value), c("call", "method", "control", "family", "terms", "formula", "model"))) {
+  not_from_fit <- c("call", "method", "control", "family", "terms", "formula", "model")
+  for (name in setdiff(names(theirs$value), not_from_fit)) {
     expect(
       is_near(ours$value[[name]], theirs$value[[name]], tolerance),
-      paste(deparse1(call), "differs in", name, toString(all.equal(ours$value[[name]], theirs$value[[name]])))
+      paste(
+        deparse1(call), "differs in", name,
+        toString(all.equal(ours$value[[name]], theirs$value[[name]]))
+      )
     )
   }
 }
@@ -33,9 +39,9 @@ test_that("each family and link gives every field of glm.fit()", {
     glm(time ~ a + f, gaussian, trial), glm(time ~ a + b, gaussian("log"), trial),
     glm(event ~ a + b + f, binomial, trial), glm(event ~ a, binomial("probit"), trial),
     glm(event ~ a, binomial("cloglog"), trial), glm(count ~ a + f, poisson, trial),
-    glm(count ~ b, poisson("sqrt"), trial), glm(time ~ b + f, Gamma, trial), glm(time ~ b, Gamma("log"), trial),
-    glm(count ~ a, quasipoisson, trial), glm(time ~ b, inverse.gaussian, trial),
-    glm(time ~ b, quasi(power(1 / 3), "mu"), trial)
+    glm(count ~ b, poisson("sqrt"), trial), glm(time ~ b + f, Gamma, trial),
+    glm(time ~ b, Gamma("log"), trial), glm(count ~ a, quasipoisson, trial),
+    glm(time ~ b, inverse.gaussian, trial), glm(time ~ b, quasi(power(1 / 3), "mu"), trial)
   )
   for (call in calls) expect_same_glm(call)
 })
@@ -55,17 +61,22 @@ test_that("so do responses of every form, weights, offsets, starts and aliased c
 
 test_that("trouble gives R's warnings and errors", {
   calls <- alist(
-    glm(event ~ a, binomial, trial, maxit = 2), glm(b ~ a, binomial, trial), glm(count ~ a, binomial, trial),
-    glm(a ~ b, poisson, trial), glm(a ~ b, Gamma, trial), glm(count ~ a, poisson, trial, start = 1),
-    glm(count ~ a + twice, poisson, trial, singular.ok = FALSE), glm(hits ~ size, poisson("identity"), trial),
-    glm(event ~ a, binomial("log"), trial, start = c(-1, 0), maxit = 6), glm(count ~ I(a / 0), poisson, trial)
+    glm(event ~ a, binomial, trial, maxit = 2), glm(b ~ a, binomial, trial),
+    glm(count ~ a, binomial, trial), glm(a ~ b, poisson, trial), glm(a ~ b, Gamma, trial),
+    glm(count ~ a, poisson, trial, start = 1),
+    glm(count ~ a + twice, poisson, trial, singular.ok = FALSE),
+    glm(hits ~ size, poisson("identity"), trial),
+    glm(event ~ a, binomial("log"), trial, start = c(-1, 0), maxit = 6),
+    glm(count ~ I(a / 0), poisson, trial)
   )
   for (call in calls) expect_same_glm(call, 1e-7)
   expect_warning(
     expect_warning(glm(a > 0 ~ a, binomial, trial, method = gpu_glm_fit), "did not converge"),
     "numerically 0 or 1", class = "gpuvec_warning_fit"
   )
-  expect_output(glm(count ~ a, poisson, trial, trace = TRUE, method = gpu_glm_fit), "Iterations - 3")
+  expect_output(
+    glm(count ~ a, poisson, trial, trace = TRUE, method = gpu_glm_fit), "Iterations - 3"
+  )
 })
 
 test_that("summary(), predict(), anova() and the diagnostics work on a fit", {
@@ -73,8 +84,9 @@ test_that("summary(), predict(), anova() and the diagnostics work on a fit", {
   ours <- update(theirs, method = gpu_glm_fit)
   quietly <- function(fun, ...) function(fit) suppressWarnings(fun(fit, ...))
   uses <- list(
-    function(fit) coef(summary(fit)), vcov, quietly(predict, trial[1:5, ], "response", se.fit = TRUE),
-    quietly(anova, test = "Chisq"), hatvalues, AIC, residuals, quietly(drop1)
+    function(fit) coef(summary(fit)), vcov,
+    quietly(predict, trial[1:5, ], "response", se.fit = TRUE), quietly(anova, test = "Chisq"),
+    hatvalues, AIC, residuals, quietly(drop1)
   )
   for (use in uses) expect_equal(use(ours), use(theirs), tolerance = 1e-9)
 })
@@ -97,6 +109,8 @@ test_that("the iteration moves nothing of the data's size", {
     if (family$family == "binomial") y <- y - 1
     cost <- cost_of(fit <- gpu_glm_fit(x, y, family = family))
     expect_lt(cost$bytes_to_host + cost$bytes_to_device, 4 * nrow(x))
-    expect_near(fit$coefficients, glm.fit(as_host(x), as_host(y), family = family)$coefficients, 1e-9)
+    expect_near(
+      fit$coefficients, glm.fit(as_host(x), as_host(y), family = family)$coefficients, 1e-9
+    )
   }
 })

@@ -2,7 +2,8 @@ design <- with_names(cbind(1, noise(30, 3)))
 aliased <- with_names(cbind(design[, 1:2], design[, 2] * 2 + 1, design[, 3:4]))
 response <- c(noise(30, 1))
 responses <- list(
-  response, setNames(1:30, 31:60), cbind(response), with_names(noise(30, 2)), 1:3, replace(response, 2, NA)
+  response, setNames(1:30, 31:60), cbind(response), with_names(noise(30, 2)), 1:3,
+  replace(response, 2, NA)
 )
 
 # Past the rank, a decomposition holds only rounding errors.
@@ -22,13 +23,17 @@ expect_fits <- function(ours, theirs, tolerance = 1e-11) {
 }
 
 test_that("gpu_lm_fit() gives the fields of lm.fit()", {
-  designs <- list(design, unname(design), aliased, noise(30), noise(30, 40), replace(design, 5, Inf), 1:30)
+  designs <- list(
+    design, unname(design), aliased, noise(30), noise(30, 40), replace(design, 5, Inf), 1:30
+  )
   for (x in designs) {
     for (y in responses) {
       expect_fits(gpu_lm_fit(g(x), y), lm.fit(x, y))
     }
     expect_fits(gpu_lm_fit(x, response, offset = 1:30), lm.fit(x, response, offset = 1:30))
-    expect_fits(gpu_lm_fit(x, response, singular.ok = FALSE), lm.fit(x, response, singular.ok = FALSE))
+    expect_fits(
+      gpu_lm_fit(x, response, singular.ok = FALSE), lm.fit(x, response, singular.ok = FALSE)
+    )
   }
   expect_fits(gpu_lm_fit(design[, 0], response), lm.fit(design[, 0], response))
   expect_fits(gpu_lm_fit(design[0, ], numeric()), lm.fit(design[0, ], numeric()))
@@ -41,7 +46,9 @@ test_that("with weights, those of lm.wfit()", {
       for (y in responses[c(1L, 2L, 4L)]) {
         expect_fits(gpu_lm_fit(g(x), g(y), weights = w), lm.wfit(x, y, w))
       }
-      expect_fits(gpu_lm_fit(x, response, w = g(w), offset = 30:1), lm.wfit(x, response, w, offset = 30:1))
+      expect_fits(
+        gpu_lm_fit(x, response, w = g(w), offset = 30:1), lm.wfit(x, response, w, offset = 30:1)
+      )
     }
   }
 })
@@ -55,7 +62,9 @@ test_that("it matches lm.fit() on longley to nine digits in every coefficient", 
 })
 
 test_that("plain data give a plain fit, and a design on the device keeps the long fields there", {
-  long <- function(fit) vapply(c(fit[c("residuals", "fitted.values", "effects")], fit$qr[1L]), is_gpu, NA)
+  long <- function(fit) {
+    vapply(c(fit[c("residuals", "fitted.values", "effects")], fit$qr[1L]), is_gpu, NA)
+  }
   expect_false(any(long(gpu_lm_fit(design, response))))
   fit <- gpu_lm_fit(g(design), response)
   expect_true(all(long(fit)) && !is_gpu(fit$coefficients))

@@ -35,7 +35,8 @@ test_that("it leaves out no function that has a method or a mask", {
   listed <- unlist(c(entries("Elementwise"), entries("Other functions")))
   dispatch <- c("Complex", "Math", "Ops", "Summary", "chooseOpsMethod")
   readers <- c(
-    "as.complex", "as.double", "as.integer", "as.logical", "as.vector", "format", "head", "print", "str", "tail"
+    "as.complex", "as.double", "as.integer", "as.logical", "as.vector", "format", "head", "print",
+    "str", "tail"
   )
   on_host <- c(
     "all.equal", "as.data.frame", "as.Date", "as.POSIXct", "subset", "xtfrm"

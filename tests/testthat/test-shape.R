@@ -110,7 +110,8 @@ test_that("gpu_vector() and gpu_matrix() are their namesakes", {
     for (call in calls) {
       actual <- eval(call("outcome", call), list(matrix = gpu_matrix))
       expect_null(
-        disagreement(actual, base_outcome(call, list(x = x)), identical, TRUE), label = deparse(call)
+        disagreement(actual, base_outcome(call, list(x = x)), identical, TRUE),
+        label = deparse(call)
       )
     }
   }
@@ -129,7 +130,9 @@ test_that("gpu_seq() is seq()", {
   )
   for (call in calls) {
     actual <- eval(call("outcome", call), list(seq = gpu_seq))
-    expect_null(disagreement(actual, base_outcome(call, list()), identical, TRUE), label = deparse(call))
+    expect_null(
+      disagreement(actual, base_outcome(call, list()), identical, TRUE), label = deparse(call)
+    )
   }
 })
 

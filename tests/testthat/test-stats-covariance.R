@@ -1,8 +1,9 @@
 data <- with_names(noise(20, 4))
 matrices <- list(
   data, unname(data), replace(data, c(3, 45), c(NA, NaN)), replace(data, 7, Inf), cbind(data, 0.1),
-  matrix(c(1L, 4L, 4L, 2L, 9L, 7L), 3), data > 0, 1e9 + data, 1e150 * data, 1e-150 * data, noise(1, 4),
-  matrix(NA_real_, 3, 2), round(data), data[1:2, ], data[, 1], cbind(1, c(NA, 1, 2)), matrix(1, 3, 1)
+  matrix(c(1L, 4L, 4L, 2L, 9L, 7L), 3), data > 0, 1e9 + data, 1e150 * data, 1e-150 * data,
+  noise(1, 4), matrix(NA_real_, 3, 2), round(data), data[1:2, ], data[, 1], cbind(1, c(NA, 1, 2)),
+  matrix(1, 3, 1)
 )
 uses <- list("everything", "complete.obs", "all.obs", "na.or", "none")
 
@@ -13,7 +14,9 @@ test_that("cov(), cor() and var() of a matrix are base R's", {
   )
   expect_near_base(calls, x = matrices, use = uses, floor = 1e-300)
   expect_near_base(alist(var(x), var(x, na.rm = TRUE), cor(x)), x = c(matrices, odd_shapes))
-  expect_near(cov(g(cbind(1:4, c(2, 4, 6, 9)))), matrix(c(5 / 3, 23 / 6, 23 / 6, 107 / 12), 2), 1e-15)
+  expect_near(
+    cov(g(cbind(1:4, c(2, 4, 6, 9)))), matrix(c(5 / 3, 23 / 6, 23 / 6, 107 / 12), 2), 1e-15
+  )
 })
 
 test_that("a correlation does not depend on the scale, even where squares overflow", {

@@ -68,7 +68,8 @@ test_that("a few large groups among many small ones are right", {
   group <- sample(c(rep(c(1L, 2L, 300L, 900L), c(17000, 20000, 30000, 16385)), rep(1:900, 3)))
   x <- round(rnorm(length(group)) * 8) / 4
   calls <- alist(
-    rowsum(cbind(x, 1), group), tapply(x, group, var), tapply(x, group, min), tapply(x, group, which.max)
+    rowsum(cbind(x, 1), group), tapply(x, group, var), tapply(x, group, min),
+    tapply(x, group, which.max)
   )
   expect_like_base(calls, x = list(x), group = list(group), tolerance = 1e-14)
 })

@@ -22,7 +22,10 @@ test_that("gpuvec and Matrix work in either order", {
         lapply(list(sparse %*% sparse, crossprod(sparse)), function(m) unname(as.matrix(m))),
         class(drop(as_gpu(matrix(1:2)))),
         c(rowSums(sparse), colMeans(sparse), diag(`diag<-`(sparse, 4)), which(sparse > 0)),
-        c(norm(sparse), rcond(Matrix(c(2, 0, 1, 2), 2)), det(sparse), solve(sparse, 1:2)[2L], kronecker(sparse, 2)[1L]),
+        c(
+          norm(sparse), rcond(Matrix(c(2, 0, 1, 2), 2)), det(sparse), solve(sparse, 1:2)[2L],
+          kronecker(sparse, 2)[1L]
+        ),
         {
           source(file)
           take_tour(20, c(tour, library_tour), globalenv()) > length(tour)

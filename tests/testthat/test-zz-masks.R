@@ -67,9 +67,9 @@ test_that("missing arguments, laziness and the caller's frame are kept", {
     ifelse(c(TRUE, NA), 1, stop("unused")), ifelse(logical(2), stop("unused"), 1),
     mad(c(1, NA, 4), na.rm = TRUE), pnorm(1, lower = FALSE),
     norm(diag(2)), rcond(diag(2), triangular = TRUE), svd(diag(2), nu = 0), chol2inv(diag(2), 1),
-    backsolve(2, 1), backsolve(diag(2), 1:2, 1), eigen(diag(2), only = TRUE), solve(diag(2), tol = 2),
-    qr.Q(qr(diag(2)), Dvec = 2:3), kronecker(1:2, 1:2, "+"), dist(diag(3), "max"),
-    (function(m = diag(2), f = function(...) 7) {
+    backsolve(2, 1), backsolve(diag(2), 1:2, 1), eigen(diag(2), only = TRUE),
+    solve(diag(2), tol = 2), qr.Q(qr(diag(2)), Dvec = 2:3), kronecker(1:2, 1:2, "+"),
+    dist(diag(3), "max"), (function(m = diag(2), f = function(...) 7) {
       list(apply(m, 1, "f"), tapply(1:2, 1:2, "f"), sweep(m, 1, 1, "f"), outer(1, 1, "f"))
     })(),
     local({

@@ -1,0 +1,30 @@
+determinant.gpuvec <- function(x, logarithm = TRUE, ...) {
+  if (!is_operand(x)) {
+    return(call_on_host("determinant", x, logarithm, ...))
+  }
+  if (!is.matrix(x) || nrow(x) != ncol(x)) {
+    stop_argument("'x' must be a square matrix")
+  }
+  logarithm <- as_flag(logarithm, "logarithm")
+  found <- extremes(x)
+  if (anyNA(found) || nrow(x) == 0L) {
+    return(determinant_from(found[is.na(found)], 0, logarithm))
+  }
+  if (!all(is.finite(found))) {
+    return(call_on_host("determinant", x, logarithm))
+  }
+  lu <- lu_factors(x)
+  if (lu$zero > 0) {
+    return(determinant_from(0, 0, logarithm))
+  }
+  determinant_from(host_diagonal(lu$factors), lu$exchanges, logarithm)
+}
+
+determinant_from <- function(pivots, exchanges, logarithm) {
+  modulus <- if (logarithm) sum(log(abs(pivots))) else prod(abs(pivots))
+  negative <- (exchanges + sum(pivots < 0, na.rm = TRUE)) %% 2 == 1
+  structure(
+    list(modulus = structure(modulus, logarithm = logarithm), sign = if (negative) -1L else 1L),
+    class = "det"
+  )
+}

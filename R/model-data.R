@@ -1,0 +1,44 @@
+# The data of a model, checked and on the device; and its results, handed back.
+
+# The numbers of I(x), poly() and time series mean what they say.
+unclassed_series <- function(x) {
+  if (inherits(x, c("AsIs", "ts", "poly", "table")) && !is_gpu(x)) unclass(x) else x
+}
+
+# Fits are in doubles, whatever the type of the data.
+model_matrix <- function(x, y) {
+  if (!is_operand(unclassed_series(x))) {
+    stop_argument(
+      "`x` must be a numeric matrix, not ", describe_class(x), " of type ", typeof(x), "."
+    )
+  }
+  plain_matrix(x, "double", if (is_gpu(y)) y)
+}
+
+model_vector <- function(values, name, x, lengths = NULL) {
+  if (!is_operand(unclassed_series(values)) || !length(values) %in% c(nrow(x), lengths)) {
+    stop_argument("`", name, "` must be numeric, with a value for each of the ", nrow(x), " rows.")
+  }
+  bare(values, "double", x)
+}
+
+model_weights <- function(weights, x) {
+  weights <- model_vector(weights, "weights", x)
+  if (!all(is_true(weights >= 0))) {
+    stop_argument("missing or negative weights not allowed")
+  }
+  weights
+}
+
+warn_fit <- function(...) {
+  raise("warning", "fit", paste0(...))
+}
+
+# A function that gives a result its attributes, and makes it plain if `x` is.
+handing_over <- function(x) {
+  on_device <- is_gpu(x)
+  function(values, attributes = NULL) {
+    values <- dress(bare(values), attributes[!vapply(attributes, is.null, NA)])
+    if (on_device) gpu_eval(values) else as_host(values)
+  }
+}

@@ -23,7 +23,7 @@ gpu_batch_solve <- function(a, b, tol = NULL) {
     )
   }
   check_system(dim(a), dim(b))
-  tol <- if (is.null(tol)) precision(type) else as_number(tol, "tol")
+  tol <- if (is.null(tol)) precision(real_type(a)) else as_number(tol, "tol")
   like <- Find(is_gpu, list(a, b))
   slices <- lapply(list(a, b), function(x) {
     size <- prod(dim(x)[1:2])

@@ -2,8 +2,8 @@
 
 matrix_norm <- function(x, type, ...) {
   type <- given(type, "O")
-  if (!is_operand(x)) {
-    return(base::norm(fall_back(x, "norm"), type))
+  if (!is_operand(x) || length(x) == 0L) {
+    return(base_rules(base::norm(fall_back(x, "norm"), type)))
   }
   if (identical(type, "2")) {
     return(if (anyNA(x)) NA_real_ else singular_values(x, 0L, 0L)$d[[1L]])
@@ -11,8 +11,7 @@ matrix_norm <- function(x, type, ...) {
   if (!is.matrix(x)) {
     stop_argument("'A' must be a numeric matrix")
   }
-  kind <- norm_kind(type, c(M = "M", `1` = "O", O = "O", I = "I", `F` = "F", E = "F"))
-  if (length(x) == 0L) 0 else norm_of(x, kind)
+  norm_of(x, norm_kind(type, c(M = "M", `1` = "O", O = "O", I = "I", `F` = "F", E = "F")))
 }
 
 norm_kind <- function(type, kinds) {

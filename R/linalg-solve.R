@@ -28,7 +28,7 @@ solve_system <- function(a, b, tol = .Machine$double.eps, ...) {
   type <- max_real_type(a, b)
   sides <- plain_matrix(b, type, a)
   check_system(dim(a), dim(sides))
-  tol <- if (missing(tol)) precision(type) else as_number(tol, "tol")
+  tol <- if (missing(tol)) precision(real_type(a)) else as_number(tol, "tol")
   solution <- bare(solution_of(plain_matrix(a, type, sides), sides, tol), type)
   if (is.matrix(b)) {
     shaped(solution, nrow(b), ncol(b), both_names(colnames(a), colnames(b)))

@@ -8,7 +8,8 @@ check_finite <- function(x) {
 
 singular_values <- function(x, nu, nv, ...) {
   if (!is_operand(x)) {
-    return(base::svd(fall_back(x, "svd"), given(nu, min(dim(x))), given(nv, min(dim(x))), ...))
+    x <- as.matrix(fall_back(x, "svd"))
+    return(base::svd(x, given(nu, min(dim(x))), given(nv, min(dim(x))), ...))
   }
   x <- plain_matrix(x)
   check_finite(x)
@@ -50,10 +51,14 @@ spectrum_of <- function(x, symmetric, only.values = FALSE,
   }
   check_finite(x)
   only.values <- as_flag(only.values, "only.values")
-  if (!as_flag(given(symmetric, isSymmetric.gpuvec(x)), "symmetric")) {
+  if (!as_flag(given(symmetric, is_nearly_symmetric(x)), "symmetric")) {
     return(base::eigen(fall_back(x, "eigen"), FALSE, only.values))
   }
   symmetric_spectrum(x, only.values)
+}
+
+is_nearly_symmetric <- function(x) {
+  isSymmetric.gpuvec(x, 100 * precision(type_of(x)))
 }
 
 symmetric_spectrum <- function(x, only.values) {

@@ -1,13 +1,14 @@
 # The data of a model, checked and on the device; and its results, handed back.
 
-# The numbers of I(x), poly() and time series mean what they say.
-unclassed_series <- function(x) {
-  if (inherits(x, c("AsIs", "ts", "poly", "table")) && !is_gpu(x)) unclass(x) else x
+# A model takes the numbers of a spline basis, a labelled column or a time series as they are.
+model_numbers <- function(x) {
+  is_numbers <- is.numeric(x) || is.logical(x)
+  if (is_numbers && !is_gpu(x) && !isS4(x) && !inherits(x, "integer64")) unclass(x) else x
 }
 
 # Fits are in doubles, whatever the type of the data.
 model_matrix <- function(x, y) {
-  if (!is_operand(unclassed_series(x))) {
+  if (!is_operand(model_numbers(x))) {
     stop_argument(
       "`x` must be a numeric matrix, not ", describe_class(x), " of type ", typeof(x), "."
     )
@@ -16,10 +17,16 @@ model_matrix <- function(x, y) {
 }
 
 model_vector <- function(values, name, x, lengths = NULL) {
-  if (!is_operand(unclassed_series(values)) || !length(values) %in% c(nrow(x), lengths)) {
+  if (!is_operand(model_numbers(values)) || !length(values) %in% c(nrow(x), lengths)) {
     stop_argument("`", name, "` must be numeric, with a value for each of the ", nrow(x), " rows.")
   }
   bare(values, "double", x)
+}
+
+# One value stands for all.
+model_offset <- function(offset, x, lengths = NULL) {
+  offset <- model_vector(offset %or% 0, "offset", x, c(1L, lengths))
+  recycled(offset, max(length(offset), nrow(x)))
 }
 
 model_weights <- function(weights, x) {

@@ -1,16 +1,18 @@
 # Runs the functions of a family object on the device. Most are R code, which needs only to see
 # gpuvec's functions in the place of R's. So a user's own family or link works too.
 
-# An environment under `parent` that has the masks.
+# An environment under `parent` that masks R's functions, but nothing that `parent` has in their
+# place.
 with_masks <- function(parent, like) {
   names <- grep("^[.]__|gpu|^as_host$", getNamespaceExports(topenv()), value = TRUE, invert = TRUE)
-  frame <- list2env(mget(names, topenv(), inherits = TRUE), parent = parent)
+  masks <- mget(names, topenv(), inherits = TRUE)
   # The families make their constant vectors with this.
-  frame$rep.int <- function(x, times) {
+  masks$rep.int <- function(x, times) {
     constant <- is_operand(x) && length(x) == 1L && length(times) == 1L && is.numeric(times)
     if (constant) recycled(bare(x, like = like), as_count(times, "times")) else rep.int(x, times)
   }
-  frame
+  is_original <- function(name) identical(get0(name, parent), get(name, asNamespace("stats")))
+  list2env(masks[vapply(names(masks), is_original, NA)], parent = parent)
 }
 
 # R has these four in C. Beyond 30, the inverse of the logit stays just clear of 0 and 1.

@@ -6,8 +6,8 @@ gpu_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL, mus
                         intercept = TRUE, singular.ok = TRUE) {
   control <- base_rules(do.call(stats::glm.control, control))
   x <- as.matrix(x)
-  model <- glm_model(x, y, weights, offset, family, start, etastart, mustart)
-  state <- first_state(model, start, etastart)
+  model <- glm_model(mget(setdiff(names(formals()), "family")), family)
+  state <- first_state(model, model$start, model$etastart)
   if (ncol(x) > 0L) {
     state <- iterate(model, state, control, singular.ok)
     warn_of_outcome(state, family$family)
@@ -41,31 +41,28 @@ gpu_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL, mus
   )
 }
 
-# The data on the device, as the family's `initialize` leaves them.
-glm_model <- function(x, y, weights, offset, family, start, etastart, mustart) {
-  x <- model_matrix(x, y)
+# The `arguments` of the fit, on the device and as the family's `initialize` leaves them.
+glm_model <- function(arguments, family) {
+  y <- arguments$y
+  x <- model_matrix(arguments$x, y)
   if (NROW(y) != nrow(x) || nrow(x) == 0L) {
     stop_argument(if (nrow(x) == 0L) "0 (non-NA) cases" else "incompatible dimensions")
   }
   link <- device_family(family, x)
-  or_constant <- function(values, name, constant) {
-    if (is.null(values)) filled(constant, "double", nrow(x), x) else model_vector(values, name, x)
-  }
-  if (!is.null(mustart)) mustart <- model_vector(mustart, "mustart", x)
-  supplied <- list(
-    x = x, y = glm_response(y, x, family), weights = or_constant(weights, "weights", 1),
-    nobs = nrow(x), nvars = ncol(x), offset = or_constant(offset, "offset", 0), start = start,
-    etastart = etastart, mustart = mustart
+  weights <- arguments$weights
+  prepared <- list(
+    x = x, y = glm_response(y, x, family), offset = model_offset(arguments$offset, x),
+    weights = model_vector(weights %or% filled(1, "double", nrow(x), x), "weights", x),
+    nobs = nrow(x), nvars = ncol(x)
   )
-  found <- initialised(family, supplied, x)
+  found <- initialised(family, replace(arguments, names(prepared), prepared), x)
   model_vector(found$y, "y", x)
+  counts <- is.integer(weights) && NCOL(y) == 1L
   list(
-    x = x, link = link, y = gpu_eval(bare(found$y, like = x)), n = found$n,
-    offset = supplied$offset, weights = bare(found$weights, like = x),
-    prior = bare(
-      found$weights, if (is.integer(weights) && NCOL(y) == 1L) "integer" else "double", x
-    ),
-    mustart = mustart %or% bare(found$mustart, "double", x)
+    x = x, link = link, y = gpu_eval(bare(found$y, like = x)), n = found[["n"]],
+    offset = model_offset(found$offset, x), weights = bare(found$weights, like = x),
+    prior = bare(found$weights, if (counts) "integer" else "double", x), start = found$start,
+    etastart = found$etastart, mustart = arguments$mustart %or% found$mustart
   )
 }
 
@@ -76,11 +73,8 @@ glm_response <- function(y, x, family) {
     }
     y <- as.integer(y) != 1L
   }
-  if (!is_operand(unclassed_series(y))) {
+  if (!is_operand(model_numbers(y))) {
     stop_argument("`y` must be numeric or a factor, not ", describe_class(y), ".")
-  }
-  if (anyNA(y)) {
-    stop_argument("NA/NaN/Inf in 'y'")
   }
   values <- bare(y, if (is.double(y)) "double" else type_of(y), x)
   if (NCOL(y) > 1L) shaped(values, nrow(y), ncol(y)) else values
@@ -109,7 +103,7 @@ first_state <- function(model, start, etastart) {
   state <- if (!is.null(etastart)) {
     state_at(model, NULL, model_vector(etastart, "etastart", x))
   } else if (is.null(start)) {
-    state_at(model, NULL, model$link$linkfun(model$mustart))
+    state_at(model, NULL, model$link$linkfun(model_vector(model$mustart, "mustart", x)))
   } else if (holds_numbers(start) && length(start) == ncol(x)) {
     state_at(model, as.double(start))
   } else {

@@ -33,7 +33,7 @@ least_squares <- function(x, y, tol, root = NULL, used = NULL) {
 # The decomposition of a fit, with the names of the rows that it used.
 fitted_qr <- function(fit, x, tol, shape_only = !is.null(fit$rows)) {
   qr <- fit$qr
-  attributes <- pivoted_attributes(unclassed_series(x), qr$pivot)
+  attributes <- pivoted_attributes(model_numbers(x), qr$pivot)
   if (shape_only) {
     attributes <- list(dim = dim(qr$qr), dimnames = attributes$dimnames)
   }

@@ -7,7 +7,7 @@ gpu_lm_fit <- function(x, y, offset = NULL, method = "qr", tol = 1e-07, singular
   design <- model_matrix(x, y)
   shape <- if (is.matrix(y) && ncol(y) == 1L) list(names = rownames(y)) else shape_attributes(y)
   response <- plain_matrix(y, "double", design)
-  offset <- if (is.null(offset)) 0 else model_vector(offset, "offset", design, length(y))
+  offset <- model_offset(offset, design, length(y))
   prior <- if (!is.null(weights)) model_weights(weights, design)
   fit <- linear_fit(design, response - offset, prior, as_number(tol, "tol"))
   check_rank(fit, singular.ok)
@@ -30,7 +30,7 @@ check_design <- function(x, y, method) {
   if (nrow(x) == 0L) {
     stop_argument("0 (non-NA) cases")
   }
-  if (!is_operand(unclassed_series(y))) {
+  if (!is_operand(model_numbers(y))) {
     stop_argument("`y` must be a numeric vector or matrix, not ", describe_class(y), ".")
   }
   if (NROW(y) != nrow(x)) {

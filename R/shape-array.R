@@ -42,7 +42,7 @@ margin_numbers <- function(x, margin) {
 
 diagonal <- function(x = 1, nrow, ncol, names = TRUE) {
   if (!is_operand(x)) {
-    return(diag(fall_back(x, "diag"), nrow, ncol, names))
+    return(other_diagonal(x, mget(setdiff(base::names(match.call())[-1L], "x"), environment())))
   }
   names <- as_flag(names, "names")
   if (is.matrix(x)) {
@@ -60,6 +60,12 @@ diagonal <- function(x = 1, nrow, ncol, names = TRUE) {
   rows <- if (missing(nrow)) length(x) else as_count(nrow, "nrow")
   cols <- if (missing(ncol)) rows else as_count(ncol, "ncol")
   diagonal_matrix(x, c(rows, cols))
+}
+
+# R counts the arguments, so only the `others` that were given are passed on.
+other_diagonal <- function(x, others) {
+  of <- function(x) do.call(diag, c(list(x), others))
+  if (is.complex(x) && length(x) > 1L) on_parts(x, of) else base_rules(of(fall_back(x, "diag")))
 }
 
 diagonal_run <- function(dim) {

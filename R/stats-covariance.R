@@ -84,7 +84,7 @@ cross_moments <- function(sides, ranks, correlates) {
   values <- if (correlates) {
     correlations(sums, sides, down, along)
   } else {
-    bare(sums) / (count - 1) * (down(left$scales) * along(right$scales))
+    bare(sums) / (count - 1) * down(left$scales) * along(right$scales)
   }
   values <- either(down(left$missing) | along(right$missing), NA, values)
   if (correlates && length(sides) == 1L) {
@@ -142,6 +142,6 @@ correlations_from <- function(V) { # nolint: object_name_linter.
   if (!all(is.finite(inverses))) {
     warn_shape("diag(V) had non-positive or NA entries; the non-finite result may be dubious")
   }
-  values <- bare(inverses, type_of(x), x) * bare(x) * by_column(inverses, x)
+  values <- bare(inverses, type_of(x), x) * by_column(inverses, x) * bare(x)
   dress(either(depth_below(x) == 0, 1, values), own_attributes(V))
 }

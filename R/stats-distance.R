@@ -36,20 +36,3 @@ print.gpuvec_dist <- function(x, ...) {
 format.gpuvec_dist <- function(x, ...) {
   format(as_host(x), ...)
 }
-
-mahalanobis_distances <- function(x, center, cov, inverted = FALSE, ...) {
-  if (!is_operand(x) || !is_operand(center) || !is_operand(cov)) {
-    return(call_on_host("mahalanobis", x, center, cov, inverted, ...))
-  }
-  like <- Find(is_gpu, list(x, cov, center))
-  x <- dress(bare(x, like = like), shape_attributes(x))
-  x <- if (is.null(dim(x))) shaped(x, 1L, length(x)) else as.matrix(x)
-  if (!isFALSE(as_host(center))) {
-    x <- sweep_out(x, 2L, center)
-  }
-  if (!as_flag(inverted, "inverted")) {
-    cov <- solve_system(dress(bare(cov, like = like), shape_attributes(cov)), ...)
-  }
-  terms <- matrix_multiply(x, cov) * x
-  dress(bare(fold_along(terms, c(dim(x), 1), "sum"), type_of(terms)), list(names = rownames(x)))
-}

@@ -13,8 +13,8 @@ gpu_batch_solve(a, b, tol = NULL)
   \item{x, y, a, b}{Real arrays of three dimensions, on the host or the device, with the same number
     of matrices. A matrix stands for itself in every slice. Without \code{b}, each matrix of
     \code{a} is inverted.}
-  \item{tol}{The least reciprocal condition number that is accepted; by default the precision of the
-    type. It is computed from each inverse, which \code{tol = 0} spares.}
+  \item{tol}{The least reciprocal condition number that is accepted; by default the precision of
+    \code{a}. It is computed from each inverse, which \code{tol = 0} spares.}
 }
 \details{
   A singular matrix is an error of class \code{gpuvec_singular} that says which it is. Systems of

@@ -37,8 +37,10 @@ gpu_glm_fit(x, y, weights = NULL, start = NULL, etastart = NULL, mustart = NULL,
 
   The exception is \code{qr$qr} for a plain \code{x} of more than \code{2^22} elements, which stays
   on the device because it is slow to fetch and seldom needed whole. \code{summary} then reads its
-  corner, and \code{hatvalues} all of it; each counts as a fallback. Before you save such a fit for
-  someone without gpuvec, set \code{fit$qr$qr <- as_host(fit$qr$qr)}.
+  corner, and \code{hatvalues} all of it; each counts as a fallback.
+
+  Before you save a result of \code{glm} for someone without gpuvec, set
+  \code{fit$qr$qr <- as_host(fit$qr$qr)} and \code{fit$method <- "glm.fit"}.
 }
 \examples{
 fit <- glm(am ~ wt + hp, binomial, mtcars, method = gpu_glm_fit)

@@ -17,7 +17,7 @@
     \item{sums}{\code{sum}, \code{mean}, \code{cumsum}, \code{rowSums} and its kin, \code{\%*\%},
       \code{crossprod}, \code{tcrossprod}}
     \item{subscripts and shapes}{\code{[}, \code{[[} and assignment, \code{c}, \code{cbind},
-      \code{rbind}, \code{rep}, \code{rev}, \code{t}, \code{aperm}, \code{drop}, \code{dim<-}}
+      \code{rbind}, \code{rep}, \code{rev}, \code{t}, \code{aperm}, \code{diag}, \code{drop}, \code{dim<-}}
     \item{transforms}{\code{fft}, \code{mvfft}}
   }
   Any other function of a complex gpuvec is a \link[=gpuvec-package]{fallback}. So is

@@ -68,8 +68,9 @@
   Floats give floats, and integers and logicals give doubles. A float beside a double, a plain
   vector included, gives a double. A GPU factorises floats in single precision.
 
-  For floats, the default \code{tol} is \code{2^-23} in \code{solve}, and \code{1e-5} in \code{qr}
-  and \code{qr.solve}.
+  For a matrix of floats, the default \code{tol} is \code{2^-23} in \code{solve}, and \code{1e-5} in
+  \code{qr} and \code{qr.solve}. \code{eigen} takes it as symmetric if it is so to a float's
+  precision; \code{isSymmetric} keeps R's default.
 
   Products of floats keep all their bits. With \code{options(gpuvec.tf32 = TRUE)}, a GPU may round
   the operands of \code{\%*\%}, \code{crossprod}, \code{tcrossprod} and
@@ -85,6 +86,7 @@
     \item{\code{t}}{Costs nothing in a product: \code{t(a) \%*\% b} reads \code{a} itself.}
     \item{\code{solve}}{Estimates the condition number as R does. \code{tol = 0} skips that. A
       matrix that is not finite is singular, whatever \code{tol} is.}
+    \item{\code{det}}{Is missing if any element is.}
     \item{\code{qr}}{Has the layout, the rank and the pivots of R's default, so any code can read
       it. The class is \code{c("gpuvec_qr", "qr")}.}
     \item{\code{svd}, \code{eigen}, \code{prcomp}}{The sign of each vector may differ from R's, as it

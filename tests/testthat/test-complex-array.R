@@ -42,7 +42,8 @@ test_that("indexing and assignment are base R's", {
 test_that("so are the functions that rearrange", {
   calls <- alist(
     t(x), rev(x), rep(x, 2), rep(x, each = 2), rep_len(x, 7), c(x, 1, k = 2i), cbind(x, u = 1),
-    rbind(2i, x), drop(x), as.matrix(x), `dim<-`(x, c(1, length(x))), c(Re(x), 1i)
+    rbind(2i, x), drop(x), as.matrix(x), `dim<-`(x, c(1, length(x))), c(Re(x), 1i), diag(x),
+    diag(x, names = FALSE), diag(x, 5)
   )
   expect_like_base(calls, x = list(z, m))
   expect_like_base(alist(aperm(x), rowSums(x), colMeans(x)), x = list(m))

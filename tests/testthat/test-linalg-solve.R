@@ -28,6 +28,8 @@ test_that("floats are solved as floats", {
   expect_identical(gpu_type(solve(g(a, "float"))), "float")
   expect_identical(gpu_type(solve(g(a, "float"), a[, 1L])), "double")
   expect_error(solve(g(hilbert(7), "float")), "computationally singular")
+  expect_error(solve(g(hilbert(7), "float"), as.double(1:7)), "computationally singular")
+  expect_error(gpu_batch_solve(g(hilbert(7), "float"), diag(7)), "computationally singular")
 })
 
 test_that("singular matrices give R's errors", {

@@ -52,8 +52,16 @@ test_that("eigen() of a symmetric matrix is base R's", {
   }
 })
 
+test_that("floats that are symmetric but for rounding have real eigenvalues, in order", {
+  s <- noise(20) + t(noise(20))
+  x <- g(s * (1 + 2^-23 * upper.tri(s)), "float")
+  expect_false(isSymmetric(x))
+  expect_near(eigen(x)$values, eigen(s)$values, 1e-5)
+})
+
 test_that("the general case falls back", {
   expect_error(eigen(g(noise(4))), class = "gpuvec_error_fallback")
   allow_fallbacks()
   expect_identical(eigen(g(noise(4))), eigen(noise(4)))
+  expect_identical(expect_silent(svd(g(c(1i, 2)))), svd(c(1i, 2)))
 })

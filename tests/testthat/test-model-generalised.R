@@ -114,3 +114,35 @@ test_that("the iteration moves nothing of the data's size", {
     )
   }
 })
+
+test_that("a family's own variables are not masked, and its `initialize` is obeyed", {
+  floored <- local({
+    plogis <- function(q) 0.02 + 0.96 * stats::plogis(q)
+    sd <- 2
+    link <- make.link("logit")
+    link$linkinv <- function(eta) plogis(eta / sd)
+    link$mu.eta <- function(eta) 0.96 * dlogis(eta / sd) / sd
+    binomial(link)
+  })
+  shifted <- poisson()
+  shifted$initialize <- c(
+    shifted$initialize, expression(offset <- offset + intercept, start <- c(0, 0.1))
+  )
+  allow_fallbacks()
+  expect_same_glm(bquote(glm(event ~ a, .(floored), trial)))
+  expect_same_glm(bquote(glm(count ~ a, .(shifted), trial)))
+})
+
+test_that("classed numbers, one offset for all, and an NA of no weight are taken as in R", {
+  x <- splines::ns(trial$a, 3)
+  y <- structure(replace(trial$event, 1L, NA), class = c("labelled", "integer"))
+  arguments <- list(x, y, weights = c(0, rep(1, 199)), offset = 0.5, family = binomial())
+  expect_near(
+    do.call(gpu_glm_fit, arguments)$coefficients, do.call(glm.fit, arguments)$coefficients, 1e-9
+  )
+  expect_near(
+    gpu_lm_fit(x, trial$b, offset = 1)$coefficients, lm.fit(x, trial$b, offset = 1)$coefficients
+  )
+  expect_error(gpu_glm_fit(x, y, family = binomial()), class = "gpuvec_error_argument")
+  expect_error(gpu_glm_fit(x, y), "NA/NaN/Inf in 'y'", class = "gpuvec_error_argument")
+})

@@ -21,6 +21,8 @@ test_that("cov(), cor() and var() of a matrix are base R's", {
 
 test_that("a correlation does not depend on the scale, even where squares overflow", {
   for (scale in c(1e200, 1e-200)) expect_near(cor(g(scale * data)), cor(data))
+  apart <- 1e200 * cbind(c(1, -1, 0, 0), c(0, 0, 1, -1))
+  expect_same(cov(g(apart)), cov(apart))
 })
 
 test_that("they are base R's for two operands, on either side", {
@@ -37,6 +39,7 @@ test_that("a long matrix is right in both precisions, and symmetric", {
   expect_near_base(calls, x = list(x), precision = "float", tolerance = 1e-5)
   expect_identical(gpu_type(cor(g(x, "float"))), "float")
   expect_identical(as_host(cor(g(x))), t(as_host(cor(g(x)))))
+  expect_true(isSymmetric(cov2cor(cov(g(x, "float")))))
   expect_lte(max(abs(cor(g(outer(x[, 1L], c(1, 3, -7, 0.1)))))), 1)
 })
 

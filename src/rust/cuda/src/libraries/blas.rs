@@ -50,6 +50,8 @@ const SYRK_ORDER: usize = 1000;
 impl Status for cublasStatus_t {
     const SUCCESS: Self = Self::CUBLAS_STATUS_SUCCESS;
     const NO_MEMORY: Self = Self::CUBLAS_STATUS_ALLOC_FAILED;
+    const REJECTIONS: [Self; 2] =
+        [Self::CUBLAS_STATUS_INVALID_VALUE, Self::CUBLAS_STATUS_NOT_SUPPORTED];
 }
 
 /// Calls the first function for floats and the second for doubles.

@@ -34,6 +34,7 @@ const CUFFT: Component = Component {
 impl Status for cufftResult {
     const SUCCESS: Self = Self::CUFFT_SUCCESS;
     const NO_MEMORY: Self = Self::CUFFT_ALLOC_FAILED;
+    const REJECTIONS: [Self; 2] = [Self::CUFFT_INVALID_VALUE, Self::CUFFT_NOT_SUPPORTED];
 }
 
 #[derive(Clone, Copy)]

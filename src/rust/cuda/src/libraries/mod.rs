@@ -60,9 +60,11 @@ impl Opener {
 }
 
 /// What a library's functions return.
-trait Status: Debug + PartialEq {
+trait Status: Debug + PartialEq + Sized {
     const SUCCESS: Self;
     const NO_MEMORY: Self;
+    /// Those that more memory would not cure.
+    const REJECTIONS: [Self; 2];
 }
 
 /// Makes a call of a library, as a site for injected faults, and checks its status.
@@ -82,7 +84,8 @@ fn check<S: Status>(current: &Current, call: &'static str, status: S) -> Result<
     // A library makes its handles and loads its kernels at first use, and fails in many ways when
     // there is no room for them. A true fault shows when the stream is checked.
     current.synchronize()?;
-    if status == S::NO_MEMORY || current.free_memory()? < ROOM_FOR_KERNELS {
+    let full = !S::REJECTIONS.contains(&status) && current.free_memory()? < ROOM_FOR_KERNELS;
+    if status == S::NO_MEMORY || full {
         return Err(Error::Refused);
     }
     Err(Error::Device { call, detail: format!("{status:?}"), fatal: false })

@@ -44,6 +44,8 @@ const CUSOLVER: Component = Component {
 impl Status for cusolverStatus_t {
     const SUCCESS: Self = Self::CUSOLVER_STATUS_SUCCESS;
     const NO_MEMORY: Self = Self::CUSOLVER_STATUS_ALLOC_FAILED;
+    const REJECTIONS: [Self; 2] =
+        [Self::CUSOLVER_STATUS_INVALID_VALUE, Self::CUSOLVER_STATUS_NOT_SUPPORTED];
 }
 
 pub(crate) struct Solver {

@@ -20,7 +20,7 @@ gpu_glm_fit(x, y, weights = NULL, start = NULL, etastart = NULL, mustart = NULL,
   \item{start, etastart, mustart, family, control, intercept}{As in \code{glm.fit}.}
 }
 \details{
-  Fits are in doubles, whatever the type of the data. The device needs room for three times the
+  Fits are in doubles, whatever the type of the data. The device needs room for about four times the
   design matrix. An aliased column gets the coefficient \code{NA}.
 
   The functions of the family are called on gpuvecs, so the whole iteration is on the device for R's

@@ -42,3 +42,14 @@ others <- expression(
 for (code in others) {
   cat(sprintf("%9.2f ms  %s\n", median_ms(code, data, 3L), deparse1(code)))
 }
+
+cat("How many times as long base R takes, by order\n")
+orders <- c(30, 100, 300, 1000)
+small <- expression(product = a %*% a, solve = solve(a, b), det = det(a), chol = chol(s))
+ratios <- vapply(setNames(orders, orders), function(order) {
+  host <- list(a = matrix(runif(order^2), order), b = runif(order))
+  host$s <- crossprod(host$a) + diag(order)
+  device <- lapply(host, as_gpu)
+  vapply(small, function(code) median_ms(code, host, 10L) / median_ms(code, device, 10L), 0)
+}, double(length(small)))
+print(signif(ratios, 2L))

@@ -20,8 +20,12 @@ reciprocal_condition <- function(x, norm, triangular = FALSE, uplo = "U", ...) {
 }
 
 square_condition <- function(x, kind) {
-  lu <- if (are_finite(x)) lu_factors(x)
-  if (is.null(lu) || lu$zero > 0) 0 else lu_condition(x, lu$factors, kind)
+  if (!are_finite(x)) {
+    return(0)
+  }
+  lu <- lu_factors(x)
+  on.exit(gpu_free(lu$factors))
+  if (lu$zero > 0) 0 else lu_condition(x, lu$factors, kind)
 }
 
 triangle_condition <- function(x, kind, lower) {

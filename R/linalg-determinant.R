@@ -14,6 +14,7 @@ determinant.gpuvec <- function(x, logarithm = TRUE, ...) {
     return(call_on_host("determinant", x, logarithm))
   }
   lu <- lu_factors(x)
+  on.exit(gpu_free(lu$factors))
   if (lu$zero > 0) {
     return(determinant_from(0, 0, logarithm))
   }

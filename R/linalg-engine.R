@@ -41,7 +41,8 @@ chosen_columns <- function(x, indices) {
 }
 
 host_diagonal <- function(x, count = min(dim(x))) {
-  as_host(view(x, 0, count, nrow(x) + 1))
+  # While pending, the view would keep all of `x` alive.
+  as_host(gpu_eval(view(x, 0, count, nrow(x) + 1)))
 }
 
 # Zero if there is none.

@@ -2,6 +2,7 @@
 
 # The factors, the row of `a` in each of their rows, the first zero pivot or else zero, and the
 # number of exchanges. `a` must be finite: cuSOLVER takes a NaN for zero, and says nothing.
+# The caller frees the factors, which are as large as `a`, rather than leave them to the collector.
 lu_factors <- function(a) {
   parts <- native(.Call(wrap__matrix_lu, a, as.double(nrow(a))))
   list(
@@ -69,6 +70,7 @@ solution_of <- function(a, sides, tol, where = "") {
     stop_ill_conditioned(0, where)
   }
   lu <- lu_factors(a)
+  on.exit(gpu_free(lu$factors))
   if (lu$zero > 0) {
     stop_exactly_singular(lu$zero, where)
   }

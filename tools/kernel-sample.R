@@ -32,7 +32,7 @@ stopifnot(sum(as_gpu(as_gpu(c(1, 2, 3, 4, 5)), "float")) == 15)
 # Indexing, assignment, margins, scans, sorts and groups: within a warp, and over several pieces.
 source("tests/testthat/fixtures/tour.R")
 for (n in c(5, 20011)) take_tour(n)
-if (with_libraries) take_tour(70, library_tour)
+if (with_libraries) invisible(take_tour(70, library_tour))
 for (type in c("integer", "float", "double")) {
   x <- as_gpu(gpu_rnorm(70001, sd = 100), type)
   gpu_sync(sort(x), order(x), cumsum(x), median(x), tabulate(x, 5000))

@@ -69,3 +69,11 @@ test_that("no input is overwritten", {
   gpu_sync(qr.resid(qr(x), x), fft(x), gpu_batch_solve(x, x), gpu_lm_fit(x, x), cor(x), prcomp(x))
   expect_same(x, a)
 })
+
+test_that("the factors of a system are released at once", {
+  x <- g(well_conditioned(130))
+  gc()
+  before <- gpu_memory()$outstanding
+  gpu_sync(solve(x, 1:130, tol = 0), det(x))
+  expect_lt(gpu_memory()$outstanding - before, 8 * length(x))
+})

@@ -3,7 +3,7 @@
 use gpuvec_core::linalg::{Job, Linalg, Matrix, Metric, Part, Product, Report, Transform};
 use gpuvec_core::{Buffer, Result};
 
-use crate::libraries::Blas;
+use crate::libraries::{Blas, Solver};
 use crate::render::Transposition;
 use crate::Cuda;
 
@@ -46,18 +46,21 @@ impl Linalg for Cuda {
         }
     }
 
-    fn run(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<Report> {
+    fn run(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<()> {
         let (current, mut libraries) = (&self.context.enter()?, self.libraries.lock());
         match job {
             Job::Substitute { factor, triangle } => {
-                libraries.blas.substitute(current, matrix, factor, triangle)?
+                libraries.blas.substitute(current, matrix, factor, triangle)
             }
             Job::SolveEach { count } => {
-                libraries.blas.solve_each(current, matrix, count, workspace)?
+                libraries.blas.solve_each(current, matrix, count, workspace)
             }
-            _ => return libraries.solver.run(current, matrix, job, workspace),
+            _ => libraries.solver.run(current, matrix, job, workspace),
         }
-        Ok(Report::default())
+    }
+
+    fn report(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<Report> {
+        Solver::report(&self.context.enter()?, matrix, job, workspace)
     }
 
     fn distances(&self, points: Matrix, metric: Metric, out: &Buffer) -> Result<()> {

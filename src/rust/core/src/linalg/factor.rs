@@ -68,15 +68,38 @@ pub struct Report {
     pub pivots: Vec<usize>,
 }
 
-/// Runs `job` on a matrix that `fill` writes. A refused job has spoiled it, so each try fills it anew.
-fn perform(matrix: Matrix, job: Job, fill: impl Fn(&dyn Backend) -> Result<()>) -> Result<Report> {
-    let device = matrix.buffer.device();
-    let bytes = device.with_room(|| device.backend()?.linalg().workspace(matrix, job))?;
-    let workspace = device.allocate(bytes)?;
-    device.launch(|backend| {
-        fill(backend)?;
-        backend.linalg().run(matrix, job, &workspace)
-    })
+/// A job that the device may still be working on.
+struct Started<'a> {
+    matrix: Matrix<'a>,
+    job: Job<'a>,
+    workspace: Buffer,
+}
+
+impl<'a> Started<'a> {
+    /// `fill` writes the matrix. A refused job has spoiled it, so each try fills it anew.
+    fn new(
+        matrix: Matrix<'a>,
+        job: Job<'a>,
+        fill: impl Fn(&dyn Backend) -> Result<()>,
+    ) -> Result<Self> {
+        let device = matrix.buffer.device();
+        let bytes = device.with_room(|| device.backend()?.linalg().workspace(matrix, job))?;
+        let workspace = device.allocate(bytes)?;
+        device.launch(|backend| {
+            fill(backend)?;
+            backend.linalg().run(matrix, job, &workspace)
+        })?;
+        Ok(Self { matrix, job, workspace })
+    }
+
+    fn report(self) -> Result<Report> {
+        let Self { matrix, job, workspace } = self;
+        if let Job::Qr { .. } | Job::Substitute { .. } | Job::SolveEach { .. } = job {
+            return Ok(Report::default());
+        }
+        let device = workspace.device();
+        device.with_room(|| device.backend()?.linalg().report(matrix, job, &workspace))
+    }
 }
 
 fn converged(report: Report, call: &'static str) -> Result<()> {
@@ -105,7 +128,7 @@ impl Array {
         let copy = self.room_for(self.len())?;
         let program = self.cast(dtype)?.program_for_pass()?;
         let matrix = Matrix::new(&copy, dtype, shape);
-        let report = perform(matrix, job, |backend| backend.map(&program, &copy))?;
+        let report = Started::new(matrix, job, |backend| backend.map(&program, &copy))?.report()?;
         Ok((Array::from_buffer(copy, dtype), report))
     }
 
@@ -116,23 +139,21 @@ impl Array {
         let (dtype, shape) = (self.working_type()?, [n, n]);
         let source = self.cast(dtype)?.evaluate()?;
         let lower = self.room_for(self.len())?;
-        let report = perform(Matrix::new(&lower, dtype, shape), Job::Cholesky, |backend| {
+        let matrix = Matrix::new(&lower, dtype, shape);
+        let started = Started::new(matrix, Job::Cholesky, |backend| {
             backend.linalg().transpose(Matrix::new(&source, dtype, shape), Part::Whole, &lower)
         })?;
         drop(source);
-        let lower = Array::from_buffer(lower, dtype);
+        // Before the report, so that a pool that must grow does so while the device is busy.
+        let upper = self.room_for(self.len())?;
+        self.device().launch(|backend| backend.linalg().transpose(matrix, Part::Upper, &upper))?;
+        let info = Some(started.report()?.info).filter(|info| *info > 0);
+        let upper = Array::from_buffer(upper, dtype);
         // Libraries differ on whether a NaN is a breakdown.
-        let diagonal = lower.view(&Layout::new(0, [Axis { extent: n, step: n as isize + 1 }]))?;
+        let diagonal = upper.view(&Layout::new(0, [Axis { extent: n, step: n as isize + 1 }]))?;
         let first_nan = diagonal.to_doubles()?.iter().position(|value| value.is_nan());
-        let breakdowns = [first_nan.map(|at| at + 1), Some(report.info).filter(|info| *info > 0)];
-        if let Some(order) = breakdowns.into_iter().flatten().min() {
-            return Ok(Err(order));
-        }
-        let (lower, upper) = (lower.evaluate()?, self.room_for(self.len())?);
-        self.device().launch(|backend| {
-            backend.linalg().transpose(Matrix::new(&lower, dtype, shape), Part::Upper, &upper)
-        })?;
-        Ok(Ok(Array::from_buffer(upper, dtype)))
+        let breakdown = first_nan.map(|at| at + 1).into_iter().chain(info).min();
+        Ok(breakdown.map_or(Ok(upper), Err))
     }
 
     /// Both factors in one matrix, with partial pivoting.

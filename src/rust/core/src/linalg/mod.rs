@@ -34,7 +34,10 @@ pub trait Linalg {
     fn workspace(&self, matrix: Matrix, job: Job) -> Result<usize>;
 
     /// Overwrites `matrix`, even if it fails.
-    fn run(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<Report>;
+    fn run(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<()>;
+
+    /// Waits for a job that can break down, and reads from its workspace how it went.
+    fn report(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<Report>;
 
     /// Stores the distances between the rows of `points`, in their type and in the order of `dist`.
     fn distances(&self, points: Matrix, metric: Metric, out: &Buffer) -> Result<()>;

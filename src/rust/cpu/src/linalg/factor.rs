@@ -6,6 +6,7 @@ use gpuvec_core::linalg::{Job, Matrix, Report, Vectors};
 use gpuvec_core::{Buffer, DType, Error, Result};
 
 use super::lapack::{flag, int, Lapack};
+use crate::access::elements;
 
 /// LAPACK's `work` and `iwork` with their lengths. Lengths of -1 ask for the sizes instead.
 struct Work {
@@ -42,30 +43,31 @@ fn needs(lapack: &Lapack, matrix: Matrix, job: Job) -> Result<[usize; 2]> {
     Ok([doubles as usize, integers])
 }
 
+/// A workspace holds the doubles, the integers, and last `info`.
 fn size([doubles, integers]: [usize; 2]) -> usize {
-    doubles * size_of::<f64>() + integers * size_of::<c_int>()
+    doubles * size_of::<f64>() + (integers + 1) * size_of::<c_int>()
 }
 
 pub fn workspace(lapack: &Lapack, matrix: Matrix, job: Job) -> Result<usize> {
     needs(lapack, matrix, job).map(size)
 }
 
-pub fn run(lapack: &Lapack, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<Report> {
+pub fn run(lapack: &Lapack, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<()> {
     let lens = needs(lapack, matrix, job)?;
-    assert!(size(lens) <= workspace.bytes());
+    assert_eq!(size(lens), workspace.bytes());
     let doubles = start(workspace);
     let work =
         Work { doubles, integers: doubles.wrapping_add(lens[0]).cast(), lens: lens.map(int) };
-    // SAFETY: the workspace has the lengths that it claims, and `getrf` fills its integers.
-    unsafe {
-        let info = call(lapack, matrix, job, &work);
-        let pivots = match job {
-            Job::Lu => std::slice::from_raw_parts(work.integers, matrix.rows),
-            _ => &[],
-        };
-        let info = usize::try_from(info).expect("LAPACK accepts the arguments");
-        Ok(Report { info, pivots: pivots.iter().map(|pivot| *pivot as usize).collect() })
-    }
+    // SAFETY: the workspace has the lengths that it claims, and room for `info` after them.
+    unsafe { *work.integers.add(lens[1]) = call(lapack, matrix, job, &work) };
+    Ok(())
+}
+
+pub fn report(job: Job, workspace: &Buffer) -> Report {
+    let (info, before) = elements::<c_int>(workspace).split_last().expect("it ends in info");
+    let pivots = if let Job::Lu = job { before } else { &[] };
+    let info = usize::try_from(*info).expect("LAPACK accepts the arguments");
+    Report { info, pivots: pivots.iter().map(|pivot| *pivot as usize).collect() }
 }
 
 /// # Safety

@@ -65,9 +65,13 @@ impl Linalg for Cpu {
         factor::workspace(&(self.lapack)(), matrix, job)
     }
 
-    fn run(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<Report> {
+    fn run(&self, matrix: Matrix, job: Job, workspace: &Buffer) -> Result<()> {
         self.health.site("factorise")?;
         factor::run(&(self.lapack)(), matrix, job, workspace)
+    }
+
+    fn report(&self, _: Matrix, job: Job, workspace: &Buffer) -> Result<Report> {
+        Ok(factor::report(job, workspace))
     }
 
     fn distances(&self, points: Matrix, metric: Metric, out: &Buffer) -> Result<()> {

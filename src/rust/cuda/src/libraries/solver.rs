@@ -51,7 +51,7 @@ impl Status for cusolverStatus_t {
 pub(crate) struct Solver {
     opener: Opener,
     handle: Option<cusolverDnHandle_t>,
-    /// Kept here, since an interrupt can return from a call whose work is still queued.
+    /// Kept here, since a call can return while its work is still queued.
     host_workspace: Vec<u64>,
 }
 
@@ -104,13 +104,19 @@ impl Solver {
         matrix: Matrix,
         job: Job,
         workspace: &Buffer,
+    ) -> Result<()> {
+        self.call(current, matrix, job, Some(workspace)).map(drop)
+    }
+
+    pub fn report(
+        current: &Current,
+        matrix: Matrix,
+        job: Job,
+        workspace: &Buffer,
     ) -> Result<Report> {
-        self.call(current, matrix, job, Some(workspace))?;
-        if let Job::Qr { .. } = job {
-            return Ok(Report::default());
-        }
+        assert!(header_bytes(matrix, job) <= workspace.bytes());
         let mut header = vec![0i64; header_bytes(matrix, job) / size_of::<i64>()];
-        // SAFETY: `call` has checked that the workspace holds the header.
+        // SAFETY: the workspace holds the header.
         unsafe { current.read(workspace.address(), bytemuck::cast_slice_mut(&mut header)) }?;
         let info = bytemuck::cast_slice::<_, c_int>(&header)[0];
         let info = usize::try_from(info).map_err(|_| {

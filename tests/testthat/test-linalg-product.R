@@ -150,3 +150,14 @@ test_that("TF32 is used only when it is asked for", {
   expect_gt(withr::with_options(list(gpuvec.tf32 = TRUE), error()), 1e-5)
   expect_identical(error(), 0)
 })
+
+test_that("a large product readies the cache for the next, but only with room to spare", {
+  cached_under <- function(limit) {
+    local_limit(limit)
+    gpu_sync(result <- tcrossprod(g(seq_len(4000))))
+    expect_identical(result[[4000, 4000]], 16e6)
+    gpu_memory()$cached
+  }
+  expect_gte(cached_under("1GB"), 128e6)
+  expect_lt(cached_under("300MB"), 128e6)
+})

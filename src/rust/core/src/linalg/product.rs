@@ -133,6 +133,7 @@ impl Array {
         let (left, right) = (left.evaluate()?, right.evaluate()?);
         let out = device.allocate((rows * cols * count).saturating_mul(dtype.size()))?;
         device.launch(|backend| backend.linalg().multiply(&product, [&left, &right], &out))?;
+        device.prepare_for(out.bytes())?;
         Ok(Array::from_buffer(out, dtype))
     }
 

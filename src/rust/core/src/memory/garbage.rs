@@ -1,14 +1,18 @@
 //! Carries out the policy: runs and times collections, and keeps garbage and cache within bounds.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use super::ladder::Remedy;
 use super::policy::{Depth, Outcome, Reason};
-use crate::{Device, Result};
+use crate::{Device, Error, Result};
 
 /// Pools grow in chunks, so a cache this small is not worth the wait that trimming costs.
 const CACHE_SLACK: u64 = 64 << 20;
+
+/// The sizes of results that are worth [`Device::prepare_for`], and cheap to be wrong about.
+const PREPARED_BYTES: RangeInclusive<usize> = 16 << 20..=1 << 30;
 
 impl Device {
     /// Collects fully and returns every cached byte to the driver, and to the system.
@@ -57,6 +61,25 @@ impl Device {
         self.memory.reachable.store(reachable, Ordering::Relaxed);
         self.memory.policy.lock().set_bound(reachable.min(capacity.usable) / 2);
         Ok(capacity.free)
+    }
+
+    /// Grows the cache by `bytes` unless it has them. Called while a long kernel runs, it spares the
+    /// next call of a loop from waiting for the driver, which takes about a millisecond a gigabyte.
+    pub(crate) fn prepare_for(&'static self, bytes: usize) -> Result<()> {
+        if !PREPARED_BYTES.contains(&bytes) || self.backend()?.cached() >= bytes as u64 {
+            return Ok(());
+        }
+        let grown = self.watch_driver().and_then(|_| {
+            let outstanding = self.ledger().outstanding;
+            let within_bound = outstanding + bytes as u64 <= self.memory.policy.lock().ceiling();
+            if within_bound && self.can_spare(bytes, outstanding) {
+                let backend = self.backend()?;
+                // SAFETY: the address has just been allocated, and nothing else knows it.
+                unsafe { backend.release(backend.allocate(bytes)?, bytes) };
+            }
+            Ok(())
+        });
+        grown.or_else(|error| if error == Error::Refused { Ok(()) } else { Err(error) })
     }
 
     /// Cached bytes are lost to other programs, so they count against the limit and the bound.

@@ -20,7 +20,7 @@ gpu_type(x)
     refused, because the device would lose their meaning. For \code{gpu_type}, a gpuvec. Otherwise
     anything.}
   \item{type}{\code{"double"}, \code{"float"}, \code{"integer"}, \code{"logical"} or
-    \link[=gpuvec-complex]{\code{"complex"}}; by default that of \code{x}.
+    \code{"complex"} (see \link{gpuvec-complex}); by default that of \code{x}.
     Values are converted as by \code{as.integer} and its kin, without their warnings.}
 }
 \details{

@@ -80,12 +80,12 @@ complex_test <- function(name, z) {
 }
 
 # A sum or a mean. An element is missing if either part is.
-complex_total <- function(statistic, z, na.rm, ...) {
+complex_total <- function(statistic, z, na.rm) {
   if (na.rm) {
     absent <- bare(complex_test("is.na", z))
     z <- joined(lapply(parts_of(z), function(part) either(absent, NA, part)), own_attributes(z))
   }
-  on_parts(z, statistic, na.rm = na.rm, ...)
+  on_parts(z, statistic, na.rm = na.rm)
 }
 
 complex_product <- function(name, x, y) {

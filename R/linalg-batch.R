@@ -16,12 +16,10 @@ gpu_batch_matmul <- function(x, y) {
 gpu_batch_solve <- function(a, b, tol = NULL) {
   inverts <- missing(b)
   count <- batch_count(a, if (inverts) a else b, c("a", "b"))
-  type <- if (inverts) real_type(a) else max_real_type(a, b)
   if (inverts) {
-    b <- shaped(
-      identity_matrix(nrow(a), nrow(a), type, a), nrow(a), nrow(a), list(NULL, rownames(a))
-    )
+    b <- inverting_sides(a)
   }
+  type <- max_real_type(a, b)
   check_system(dim(a), dim(b))
   tol <- if (is.null(tol)) precision(real_type(a)) else as_number(tol, "tol")
   like <- Find(is_gpu, list(a, b))

@@ -10,15 +10,10 @@ both_names <- function(rows, cols) {
   if (length(rows) + length(cols) > 0L) list(rows, cols)
 }
 
-# A vector becomes a column.
-plain_matrix <- function(x, type = real_type(x), like = NULL) {
+# A vector becomes a column. Results need `type` too, since the CPU factorises floats as doubles.
+plain_matrix <- function(x, type = real_type(x), like = NULL, dimnames = NULL) {
   shape <- if (is.matrix(x)) dim(x) else c(check_extent(length(x)), 1L)
-  shaped(bare(x, type, like), shape[1L], shape[2L])
-}
-
-# The CPU factorises floats as doubles.
-settled <- function(x, type, dimnames = NULL) {
-  shaped(bare(x, type), nrow(x), ncol(x), dimnames)
+  shaped(bare(x, type, like), shape[1L], shape[2L], dimnames)
 }
 
 precision <- function(type) {
@@ -38,6 +33,12 @@ chosen_rows <- function(x, indices) {
 chosen_columns <- function(x, indices) {
   forms <- list(index_run(1, nrow(x))$form, resolve(indices, ncol(x), x)$form)
   shaped(extracted(x, dim(x), forms), nrow(x), length(indices))
+}
+
+# `indices` are distinct, and in range.
+replaced_rows <- function(x, indices, values) {
+  forms <- list(list(indices, TRUE), index_run(1, ncol(x))$form)
+  shaped(replaced(x, dim(x), forms, values, type_of(x)), nrow(x), ncol(x))
 }
 
 host_diagonal <- function(x, count = min(dim(x))) {

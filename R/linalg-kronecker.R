@@ -7,21 +7,14 @@ kronecker_product <- function(X, Y, FUN = "*", make.dimnames = FALSE, ...) {
   if (!is_operand(X) || !is_operand(Y)) {
     return(call_on_host("kronecker", X, Y, if (multiplies) "*" else FUN, make.dimnames, ...))
   }
-  if (multiplies && ...length() > 0L) {
-    stop_argument("using ... with FUN = \"*\" is an error")
-  }
   rank <- max(length(extents(X)), length(extents(Y)))
   shapes <- lapply(list(X, Y), function(x) c(extents(x), rep(1, rank))[seq_len(rank)])
   dim <- check_extent(shapes[[1L]] * as.double(shapes[[2L]]))
-  check_length(prod(dim))
   # Along each dimension, the index into Y varies faster than that into X.
   axes <- rbind(shapes[[2L]], shapes[[1L]])
-  type <- if (multiplies) max_real_type(X, Y)
-  spread <- function(x, other, steps) view(bare(x, c(type, type_of(x))[1L], other), 0, axes, steps)
-  values <- FUN(
-    spread(X, Y, rbind(0, strides(shapes[[1L]]))), spread(Y, X, rbind(strides(shapes[[2L]]), 0)),
-    ...
-  )
+  steps <- list(rbind(0, strides(shapes[[1L]])), rbind(strides(shapes[[2L]]), 0))
+  pairs <- all_pairs(X, Y, axes, steps, multiplies, ...length())
+  values <- FUN(pairs[[1L]], pairs[[2L]], ...)
   check_filling(values, dim)
   dim(values) <- dim
   if (as_flag(make.dimnames, "make.dimnames")) {

@@ -20,7 +20,7 @@ q_operator <- function(factors, qraux, count) {
   s <- gpu_eval(shaped(values, count, count))
   function(y, transpose) {
     weights <- substituted(s, times(u, y, transpose_x = TRUE), transpose = transpose)
-    y - times(u, settled(weights, type_of(u)))
+    y - times(u, plain_matrix(weights, type_of(u)))
   }
 }
 
@@ -36,7 +36,7 @@ with_q <- function(qr, y, count, work) {
   type <- max_real_type(qr$qr, y)
   factors <- plain_matrix(qr$qr, type, y)
   sides <- plain_matrix(y, type, factors)
-  settled(work(factors, sides, q_operator(factors, qr$qraux, count)), type)
+  plain_matrix(work(factors, sides, q_operator(factors, qr$qraux, count)), type)
 }
 
 # A method whose result is shaped like `y`. `work` takes `y`, the operator and the rank.
@@ -101,11 +101,9 @@ qr_coef <- function(qr, y) {
     keeping_na(substituted(factors, leading_block(q(sides, TRUE), qr$rank)), sides)
   })
   count <- ncol(qr$qr)
-  rows <- list(qr$pivot[seq_len(qr$rank)], TRUE)
-  values <- replaced(
-    filled(NA, type_of(estimates), count * ncol(estimates), estimates), c(count, ncol(estimates)),
-    list(rows, index_run(1, ncol(estimates))$form), estimates, type_of(estimates)
-  )
+  cols <- ncol(estimates)
+  unknown <- shaped(filled(NA, type_of(estimates), count * cols, estimates), count, cols)
+  values <- bare(replaced_rows(unknown, qr$pivot[seq_len(qr$rank)], estimates))
   names <- colnames(qr$qr)[order(qr$pivot)]
   if (is.matrix(y)) {
     shaped(values, count, ncol(y), both_names(names, colnames(y)))
@@ -136,7 +134,7 @@ qr_r <- function(qr, complete = FALSE, ...) {
   if (!is.null(dimnames[[1L]])) {
     dimnames[[1L]] <- dimnames[[1L]][seq_len(rows)]
   }
-  settled(r_factor(factors), real_type(factors), dimnames)
+  plain_matrix(r_factor(factors), real_type(factors), dimnames = dimnames)
 }
 
 qr_solve <- function(a, b, tol = 1e-7) {

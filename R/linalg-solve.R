@@ -23,8 +23,7 @@ solve_system <- function(a, b, tol = .Machine$double.eps, ...) {
   }
   a <- as.matrix(a)
   if (missing(b)) {
-    b <- identity_matrix(nrow(a), nrow(a), real_type(a), a)
-    b <- dress(b, list(dim = dim(b), dimnames = list(NULL, rownames(a))))
+    b <- inverting_sides(a)
   }
   type <- max_real_type(a, b)
   sides <- plain_matrix(b, type, a)
@@ -39,6 +38,12 @@ solve_system <- function(a, b, tol = .Machine$double.eps, ...) {
 }
 
 solve.gpuvec <- solve_system
+
+# The right-hand sides whose solution is the inverse of `a`, with its names.
+inverting_sides <- function(a) {
+  n <- nrow(a)
+  shaped(identity_matrix(n, n, real_type(a), a), n, n, list(NULL, rownames(a)))
+}
 
 solve_elsewhere <- function(a, b, tol, ...) {
   if (inherits(a, "qr") && !missing(b)) {

@@ -41,7 +41,7 @@ cholesky_inverse <- function(x, size = NCOL(x), ...) {
     )
   }
   inverse <- substituted(x, identity_matrix(size, size, type_of(x), x))
-  settled(times(inverse, inverse, transpose_y = TRUE), type_of(x))
+  plain_matrix(times(inverse, inverse, transpose_y = TRUE), type_of(x))
 }
 
 back_substitute <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE, ...) {
@@ -64,7 +64,7 @@ back_substitute <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FAL
     r, sides, as_flag(upper.tri, "upper.tri"), as_flag(transpose, "transpose")
   )
   solution <- keeping_na(solution, sides)
-  if (is.matrix(x)) settled(solution, type) else bare(solution, type)
+  if (is.matrix(x)) plain_matrix(solution, type) else bare(solution, type)
 }
 
 forward_substitute <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE) {

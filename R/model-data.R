@@ -6,6 +6,15 @@ model_numbers <- function(x) {
   if (is_numbers && !is_gpu(x) && !isS4(x) && !inherits(x, "integer64")) unclass(x) else x
 }
 
+check_cases <- function(x, y) {
+  if (nrow(x) == 0L) {
+    stop_argument("0 (non-NA) cases")
+  }
+  if (NROW(y) != nrow(x)) {
+    stop_argument("incompatible dimensions")
+  }
+}
+
 # Fits are in doubles, whatever the type of the data.
 model_matrix <- function(x, y) {
   if (!is_operand(model_numbers(x))) {

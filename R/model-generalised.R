@@ -7,7 +7,7 @@ gpu_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL, mus
   control <- base_rules(do.call(stats::glm.control, control))
   x <- as.matrix(x)
   model <- glm_model(mget(setdiff(names(formals()), "family")), family)
-  state <- first_state(model, model$start, model$etastart)
+  state <- first_state(model)
   if (ncol(x) > 0L) {
     state <- iterate(model, state, control, singular.ok)
     warn_of_outcome(state, family$family)
@@ -45,9 +45,7 @@ gpu_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL, mus
 glm_model <- function(arguments, family) {
   y <- arguments$y
   x <- model_matrix(arguments$x, y)
-  if (NROW(y) != nrow(x) || nrow(x) == 0L) {
-    stop_argument(if (nrow(x) == 0L) "0 (non-NA) cases" else "incompatible dimensions")
-  }
+  check_cases(x, y)
   link <- device_family(family, x)
   weights <- arguments$weights
   prepared <- list(
@@ -92,16 +90,17 @@ state_at <- function(model, beta, eta = bare(times(model$x, as.matrix(beta))) + 
   list(beta = beta, eta = eta, mu = mu, valid = valid, deviance = deviance_at(model, mu))
 }
 
-first_state <- function(model, start, etastart) {
+first_state <- function(model) {
   x <- model$x
+  start <- model$start
   if (ncol(x) == 0L) {
     state <- state_at(model, double(), model$offset)
     if (!state$valid) stop_argument("invalid linear predictor or fitted means in empty model")
     working <- model$weights * model$link$mu.eta(state$eta)^2 / model$link$variance(state$mu)
     return(c(state, list(working = working, iter = 0L, converged = TRUE, boundary = TRUE)))
   }
-  state <- if (!is.null(etastart)) {
-    state_at(model, NULL, model_vector(etastart, "etastart", x))
+  state <- if (!is.null(model$etastart)) {
+    state_at(model, NULL, model_vector(model$etastart, "etastart", x))
   } else if (is.null(start)) {
     state_at(model, NULL, model$link$linkfun(model_vector(model$mustart, "mustart", x)))
   } else if (holds_numbers(start) && length(start) == ncol(x)) {

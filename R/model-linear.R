@@ -27,15 +27,10 @@ check_design <- function(x, y, method) {
   if (!is.matrix(x)) {
     stop_argument("'x' must be a matrix")
   }
-  if (nrow(x) == 0L) {
-    stop_argument("0 (non-NA) cases")
-  }
   if (!is_operand(model_numbers(y))) {
     stop_argument("`y` must be a numeric vector or matrix, not ", describe_class(y), ".")
   }
-  if (NROW(y) != nrow(x)) {
-    stop_argument("incompatible dimensions")
-  }
+  check_cases(x, y)
   if (!identical(method, "qr")) {
     warn_fit("method = '", toString(method), "' is not supported. Using 'qr'")
   }
@@ -46,9 +41,8 @@ linear_fit <- function(x, y, weights, tol) {
   fit <- least_squares(x, y, tol, root, if (!is.null(weights)) weights > 0)
   residuals <- fit$q(keep_rows(fit$effects, fit$qr$rank, FALSE), FALSE)
   if (!is.null(fit$rows)) {
-    forms <- list(list(fit$rows, TRUE), index_run(1, ncol(y))$form)
     predicted <- y - times(x, fit$estimates)
-    residuals <- replaced(predicted, dim(y), forms, residuals / take(root, fit$rows), "double")
+    residuals <- replaced_rows(predicted, fit$rows, residuals / take(root, fit$rows))
   } else if (!is.null(root)) {
     residuals <- residuals / root
   }

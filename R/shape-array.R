@@ -112,16 +112,9 @@ outer_product <- function(X, Y, FUN = "*", ...) {
   if (!is_operand(X) || !is_operand(Y)) {
     return(call_on_host("outer", X, Y, if (multiplies) "*" else FUN, ...))
   }
-  if (multiplies && ...length() > 0L) {
-    stop_argument("using ... with FUN = \"*\" is an error")
-  }
-  sizes <- c(length(X), length(Y))
-  check_length(prod(sizes))
-  # R multiplies by a matrix product, which is never in integers.
-  type <- if (multiplies) max_real_type(X, Y)
-  spread <- function(x, other, steps) view(bare(x, c(type, type_of(x))[1L], other), 0, sizes, steps)
-  values <- FUN(spread(X, Y, c(1, 0)), spread(Y, X, c(0, 1)), ...)
-  check_filling(values, sizes)
+  pairs <- all_pairs(X, Y, c(length(X), length(Y)), list(c(1, 0), c(0, 1)), multiplies, ...length())
+  values <- FUN(pairs[[1L]], pairs[[2L]], ...)
+  check_filling(values, c(length(X), length(Y)))
   dim(values) <- check_extent(c(extents(X), extents(Y)))
   if (!is.null(margin_names(X)) || !is.null(margin_names(Y))) {
     dimnames(values) <- c(margin_names(X, TRUE), margin_names(Y, TRUE))
@@ -151,6 +144,19 @@ sweep_out <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
 }
 
 # nolint end
+
+# `x` and `y` spread over `axes`, each by its `steps`, as operands for a function that is given
+# `extra` more arguments.
+all_pairs <- function(x, y, axes, steps, multiplies, extra) {
+  if (multiplies && extra > 0L) {
+    stop_argument("using ... with FUN = \"*\" is an error")
+  }
+  check_length(prod(axes))
+  # R multiplies by a matrix product, which is never in integers.
+  type <- if (multiplies) max_real_type(x, y)
+  spread <- function(x, other, steps) view(bare(x, type %or% type_of(x), other), 0, axes, steps)
+  list(spread(x, y, steps[[1L]]), spread(y, x, steps[[2L]]))
+}
 
 check_filling <- function(values, dim) {
   if (length(values) != prod(dim)) {

@@ -44,9 +44,8 @@ associate <- function(x, y, use, ranks = FALSE, correlates = FALSE) {
     return(cross_moments(lapply(sides, plain_matrix, "double"), ranks, correlates)[[1L]])
   }
   names <- lapply(operands, function(x) if (is.matrix(x)) colnames(x))
-  settled(
-    cross_moments(sides, ranks, correlates), type, both_names(names[[1L]], names[[length(names)]])
-  )
+  dimnames <- both_names(names[[1L]], names[[length(names)]])
+  plain_matrix(cross_moments(sides, ranks, correlates), type, dimnames = dimnames)
 }
 
 # NULL if pairs of columns would have different rows.
@@ -130,7 +129,7 @@ column_ranks <- function(x) {
   column <- grid(0, dim(x), c(0, 1), x)
   keys <- rank_present(values, "min") + column * length(x)
   ranks <- rank_present(keys, "average") - column * nrow(x)
-  settled(shaped(either(is.na(values), NA, ranks), nrow(x), ncol(x)), type_of(x))
+  plain_matrix(shaped(either(is.na(values), NA, ranks), nrow(x), ncol(x)), type_of(x))
 }
 
 correlations_from <- function(V) { # nolint: object_name_linter.

@@ -42,27 +42,31 @@ impl Groups {
             1 => values.take(&self.rows)?,
             _ => values.extract(&[rows, cols], &subscripts)?,
         };
-        let fold = |values: &Array, how| self.fold(values, cols, how);
+        self.bounds.evaluate()?;
+        let longest = self.sizes()?.extremes()?.bounds.map_or(0, |sizes| sizes[1] as usize);
+        let fold = |values: &Array, how| self.fold(values, cols, longest, how);
         sorted.per_line(statistic, fold, |means| means.take(&self.codes))
+    }
+
+    fn sizes(&self) -> Result<Array> {
+        let (before, after) = self.bounds.neighbours()?;
+        after.with("-", &before)
     }
 
     /// A backend gives every line the same share of its threads. So among many groups, the few
     /// that hold much of the data are folded apart.
-    fn fold(&self, sorted: &Array, cols: usize, how: Folding) -> Result<Array> {
+    fn fold(&self, sorted: &Array, cols: usize, longest: usize, how: Folding) -> Result<Array> {
         let (rows, count) = (self.rows.len(), self.bounds.len() - 1);
         let between = |bounds: &Array, longest: usize| {
             let bounds = bounds.evaluate()?;
             sorted.fold_lines(Lines::Ragged { bounds: &bounds, longest, rows, cols }, how)
         };
-        self.bounds.evaluate()?;
-        let (before, after) = self.bounds.neighbours()?;
-        let sizes = after.with("-", &before)?;
-        let longest = sizes.extremes()?.bounds.map_or(0, |sizes| sizes[1] as usize);
         let limit = (rows / MAX_LARGE).max(LARGE_LEN);
         if longest <= limit || count <= 2 * MAX_LARGE {
             return between(&self.bounds, longest);
         }
-        let large = sizes.with(">", limit as f64)?.true_positions()?;
+        let (before, after) = self.bounds.neighbours()?;
+        let large = self.sizes()?.with(">", limit as f64)?.true_positions()?;
         let ends = [before.take(&large)?, after.take(&large)?].map(|ends| (ends, 1));
         // Every second line here is what lies between two large groups.
         let with_gaps = between(&Array::stack(&ends, large.len())?, rows)?;

@@ -125,7 +125,7 @@ break_ties <- function(values, shape) {
   largest <- fold_along(either(is.finite(values), abs(values), 0), shape, "max")
   tied <- values >= fold_along(values, shape, "max") - 1e-5 * largest
   if (any(fold_along(tied, shape, "sum") > 1, na.rm = TRUE)) {
-    tied * draw("runif", length(values), list(0, 1), values)
+    tied * draw("runif", length(values), like = values)
   } else {
     tied
   }

@@ -86,6 +86,6 @@ rank_present <- function(x, ties) {
     max = counts(TRUE),
     first = inverse(ordering(x)),
     last = inverse(reversed(ordering(x, decreasing = TRUE))),
-    random = inverse(ordering(x, draw("runif", length(x), list(0, 1), x)))
+    random = inverse(ordering(x, draw("runif", length(x), like = x)))
   )
 }

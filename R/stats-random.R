@@ -1,7 +1,9 @@
 # Random numbers. Each call takes a key from R's generator, so set.seed() governs it, and each
 # element is then a function of that key and its position.
 
-draw <- function(name, size, parameters, like = Find(is_gpu, parameters)) {
+# With `standard`, the row `name` transforms the draws of that row.
+draw <- function(name, size, parameters = list(), like = Find(is_gpu, parameters),
+                 standard = NULL) {
   if (!all(vapply(parameters, is_operand, NA))) {
     stop_argument("the parameters must be numeric.")
   }
@@ -9,9 +11,13 @@ draw <- function(name, size, parameters, like = Find(is_gpu, parameters)) {
     warn_shape("NAs produced")
     return(filled(NA, "double", size, like))
   }
-  key <- as.list(floor(stats::runif(2L) * 2^32))
+  key <- floor(stats::runif(2L) * 2^32)
   positions <- grid(0, size, 1, like)
-  do.call(operate, c(name, list(positions), key, lapply(parameters, stretched, size, positions)))
+  source <- list(positions, key[1L], key[2L])
+  if (!is.null(standard)) {
+    source <- list(operate(standard, positions, key[1L], key[2L]))
+  }
+  do.call(operate, c(name, source, lapply(parameters, stretched, size, positions)))
 }
 
 draw_count <- function(n) {
@@ -19,15 +25,21 @@ draw_count <- function(n) {
 }
 
 gpu_runif <- function(n, min = 0, max = 1) {
-  draw("runif", draw_count(n), list(min, max))
+  if (identical(min, 0) && identical(max, 1)) {
+    return(draw("runif", draw_count(n)))
+  }
+  draw("scale_uniform", draw_count(n), list(min, max), standard = "runif")
 }
 
 gpu_rnorm <- function(n, mean = 0, sd = 1) {
-  draw("rnorm", draw_count(n), list(mean, sd))
+  if (identical(mean, 0) && identical(sd, 1)) {
+    return(draw("rnorm", draw_count(n)))
+  }
+  draw("scale_normal", draw_count(n), list(mean, sd), standard = "rnorm")
 }
 
 gpu_rexp <- function(n, rate = 1) {
-  draw("rexp", draw_count(n), list(rate))
+  draw("as_exponential", draw_count(n), list(rate), standard = "runif")
 }
 
 gpu_rgamma <- function(n, shape, rate = 1, scale = 1 / rate) {
@@ -78,7 +90,7 @@ sample_positions <- function(population, size, replace, prob, like) {
 
 distinct_sample <- function(population, size, like) {
   if (size > population / 4) {
-    return(recycled(ordering(draw("runif", population, list(0, 1), like)), size))
+    return(recycled(ordering(draw("runif", population, like = like)), size))
   }
   # The first distinct values of draws with replacement are a sample without it.
   chosen <- filled(0, count_type(population), 0, like)
@@ -107,9 +119,9 @@ sample_weights <- function(prob, population, needed, like) {
 weighted_sample <- function(weights, size, replace) {
   if (!replace) {
     # Efraimidis and Spirakis (2006): the order in which exponential clocks ring.
-    clocks <- log(draw("rexp", length(weights), list(1), weights)) - log(weights)
+    clocks <- log(-log(draw("runif", length(weights), like = weights))) - log(weights)
     return(recycled(ordering(clocks), size))
   }
   sums <- cumsum(weights)
-  count_below(sums, draw("runif", size, list(0, sums[[length(sums)]]), weights), FALSE) + 1L
+  count_below(sums, draw("runif", size, like = weights) * sums[[length(sums)]], FALSE) + 1L
 }

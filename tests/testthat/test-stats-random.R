@@ -48,6 +48,27 @@ test_that("draws are independent within a call and between calls", {
   }
 })
 
+test_that("the two normals of a pair are independent", {
+  withr::local_seed(7L)
+  cells <- matrix(as_host(floor(pnorm(gpu_rnorm(2 * draws)) * 8)), 2L)
+  expect_discrete(cells[1L, ] * 8 + cells[2L, ], 0:62, 1:63 / 64)
+})
+
+test_that("a draw is the same however it is read", {
+  withr::local_seed(8L)
+  for (generate in list(gpu_runif, gpu_rnorm, gpu_rexp)) {
+    pending <- function() withr::with_seed(1L, generate(1001))
+    values <- as_host(gpu_eval(pending()))
+    for (i in list(2:1000, 3:1000, 1001:1, seq(1, 1001, 2), seq(2, 1001, 3))) {
+      expect_same(pending()[i], values[i])
+    }
+    expect_same(rep(pending(), each = 2L), rep(values, each = 2L))
+    expect_same(pending() > 0.5, values > 0.5)
+    expect_identical(sum(pending() > 0.5), sum(values > 0.5))
+    expect_same(cummax(pending()), cummax(values))
+  }
+})
+
 test_that("set.seed() governs them, and a pending draw has one set of values", {
   first <- withr::with_seed(1L, gpu_rnorm(100))
   second <- withr::with_seed(1L, gpu_rnorm(5000))
@@ -57,9 +78,16 @@ test_that("set.seed() governs them, and a pending draw has one set of values", {
 })
 
 test_that("uniform draws are the same bits on every backend", {
-  # Philox 4x32-10 gives 6627e8d5 e169c58d for a counter and a key of zeros.
-  first <- operate("runif", grid(0, 1, 1), 0, 0, 0, 1)[[1L]]
-  expect_identical(first, (0x6627e8d5 * 2^21 + 0xe169c58d %/% 2^12 * 2 + 1) / 2^53)
+  # What Philox 4x32-10 gives for a counter and a key of zeros.
+  high <- c(0x6627e8d5, 0xbc57ac4c)
+  low <- c(0xe169c58d, 0x9b00dbd8)
+  pair <- (high * 2^21 + low %/% 2^12 * 2 + 1) / 2^53
+  expect_same(operate("runif", grid(0, 2, 1), 0, 0), pair)
+  radius <- sqrt(-2 * log(pair[1L]))
+  expect_equal(
+    as_host(operate("rnorm", grid(0, 2, 1), 0, 0)),
+    radius * c(cospi(2 * pair[2L]), sinpi(2 * pair[2L])), tolerance = 1e-14
+  )
   code <- quote({
     set.seed(5L)
     lapply(list(gpu_runif(1001, -1, 3), gpu_runif(2^33)[2^32 + 1:9], gpu_sample(1e12, 99)), as_host)

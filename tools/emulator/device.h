@@ -20,6 +20,7 @@ typedef unsigned long size_t;
 
 #define __device__
 #define __global__
+#define __constant__ static const
 #define __forceinline__ inline
 #define __noinline__
 #define __launch_bounds__(...)
@@ -46,6 +47,9 @@ inline double fma(double a, double b, double c) { return __builtin_fma(a, b, c);
 inline double frexp(double a, int *exponent) { return __builtin_frexp(a, exponent); }
 inline double ldexp(double a, int exponent) { return __builtin_ldexp(a, exponent); }
 inline double cospi(double a) { return cos(3.141592653589793 * a); }
+inline void sincospi(double a, double *sine, double *cosine) {
+  *sine = sin(3.141592653589793 * a), *cosine = cospi(a);
+}
 
 inline double __longlong_as_double(long long a) { return __builtin_bit_cast(double, a); }
 inline long long __double_as_longlong(double a) { return __builtin_bit_cast(long long, a); }
@@ -57,6 +61,7 @@ inline double __hiloint2double(int high, int low) {
 }
 inline int __double2int_rd(double a) { return int(fmin(fmax(floor(a), -0x1p31), 0x1p31 - 1)); }
 inline int __popc(unsigned a) { return __builtin_popcount(a); }
+inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
   return (unsigned __int128)a * b >> 64;
 }

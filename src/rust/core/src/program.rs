@@ -14,9 +14,37 @@ pub enum Access {
     /// At 0.
     Single,
     /// At `i` modulo the input's length.
-    Recycled,
+    Recycled(Width),
     /// At position `i` of a layout.
     Strided(Pattern),
+}
+
+/// Whether indices fit in 31 bits. A GPU divides those four times as fast.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Width {
+    Narrow,
+    Wide,
+}
+
+impl Width {
+    const NARROW_LEN: usize = 1 << 31;
+
+    fn of(len: usize) -> Self {
+        if len <= Self::NARROW_LEN {
+            Self::Narrow
+        } else {
+            Self::Wide
+        }
+    }
+
+    /// For both the indices and the positions.
+    pub fn of_layout(layout: &Layout) -> Self {
+        if layout.fits(Self::NARROW_LEN) {
+            Self::of(layout.len())
+        } else {
+            Self::Wide
+        }
+    }
 }
 
 /// Names one of a program's layouts.
@@ -24,6 +52,7 @@ pub enum Access {
 pub struct Pattern {
     pub layout: usize,
     pub rank: usize,
+    pub width: Width,
 }
 
 /// What a key finds in a table. The searches need a table of the key's type, sorted with NaN and
@@ -127,14 +156,15 @@ impl Program {
 
     pub(crate) fn pattern(&mut self, layout: &Layout) -> Pattern {
         self.layouts.push(layout.clone());
-        Pattern { layout: self.layouts.len() - 1, rank: layout.axes().len() }
+        let (rank, width) = (layout.axes().len(), Width::of_layout(layout));
+        Pattern { layout: self.layouts.len() - 1, rank, width }
     }
 
     pub(crate) fn load(&mut self, input: Input, dtype: DType) -> usize {
         let access = match input.len {
             len if len == self.len => Access::Full,
             1 => Access::Single,
-            _ => Access::Recycled,
+            len => Access::Recycled(Width::of(len.max(self.len))),
         };
         let input = self.input(input);
         self.push(dtype, Action::Load { input, access })

@@ -4,7 +4,6 @@
 #define LOG_SQRT_2PI 0.9189385332046728
 #define INVERSE_SQRT_2PI 0.3989422804014327
 #define SQRT_HALF 0.7071067811865476
-#define SQRT_HALF_REST -4.833646656726457e-17
 #define LN_2 0.6931471805599453
 #define FAR_TAIL 30.0
 
@@ -53,10 +52,27 @@ __device__ inline double normal_density(double x, double mean, double sd, bool a
   return INVERSE_SQRT_2PI * exp(-0.5 * square) * factor / sd;
 }
 
-__device__ __noinline__ inline double upper_tail(double z) {
-  const double t = z * SQRT_HALF, tail = 0.5 * erfc(t);
-  if (t < 1 || tail == 0) return tail;
-  return tail - tail * 2 * t * (fma(z, SQRT_HALF, -t) + z * SQRT_HALF_REST);
+// The tail above z, times (z + 5) exp(z^2 / 2), as a polynomial in (z - 5) / (z + 5): the Chebyshev
+// interpolant for z from 0 to 39, highest power first. The substitution is Shepherd and
+// Laframboise's (1981). This takes two thirds of the time of erfc and the correction that it needs.
+__constant__ double TAIL_TERMS[] = {
+    2.224938767716443e-09, 7.630410417873182e-09, -1.0618274174239376e-08, -6.667529339227571e-08,
+    4.375841598285575e-08, 4.3443907263764586e-07, -3.374965203524632e-07, -2.7703209441469523e-06,
+    3.981182741532577e-06, 1.668170360977268e-05, -4.9762853165030135e-05, -5.937586616736071e-05,
+    0.000544899062695852, -0.0007978693748911934, -0.002993376769094473, 0.020795066797569855,
+    -0.06911863870647982, 0.1650203661705007, -0.3135331566712971, 0.49530561596997413,
+    -0.6653825028900567, 0.769193049750063};
+
+__device__ inline double upper_tail(double z) {
+  const double size = fabs(z) > 39 ? 39 : fabs(z), square = size * size;
+  const double inverse = 1 / (size + 5), ratio = (size - 5) * inverse;
+  double sum = TAIL_TERMS[0];
+#pragma unroll
+  for (int term = 1; term < sizeof(TAIL_TERMS) / sizeof(double); ++term) sum = fma(sum, ratio, TAIL_TERMS[term]);
+  sum *= inverse;
+  // The first factor makes up for the rounding of the square.
+  const double tail = fma(-0.5 * fma(size, size, -square), sum, sum) * exp(-0.5 * square);
+  return z < 0 ? 1 - tail : tail;
 }
 
 __device__ inline double mills_series(double z) {
@@ -179,4 +195,19 @@ __device__ inline double uniform_quantile(double p, double from, double to, bool
   if (to == from) return from;
   const double below = lower ? (as_log ? exp(p) : p) : (as_log ? -expm1(p) : 1 - p);
   return from + below * (to - from);
+}
+
+__device__ inline bool is_size(double a) { return a >= 0 && !isinf(a); }
+
+__device__ inline double scale_uniform(double uniform, double from, double to) {
+  return is_finite(from) && is_finite(to) && from <= to ? from + (to - from) * uniform : NOT_A_NUMBER;
+}
+
+__device__ inline double scale_normal(double normal, double mean, double sd) {
+  return !missing(mean) && is_size(sd) ? mean + sd * normal : NOT_A_NUMBER;
+}
+
+__device__ inline double as_exponential(double uniform, double rate) {
+  const double scale = 1 / rate;
+  return is_size(scale) ? -log(uniform) * scale : NOT_A_NUMBER;
 }

@@ -6,6 +6,7 @@ enum class Fold { Sum, Mean, Variance, Product, IntegerSum, Min, Max, WhichMin, 
 constexpr bool SUMS = FOLD == Fold::Sum || FOLD == Fold::Mean || FOLD == Fold::Variance;
 constexpr bool LOCATES = FOLD == Fold::WhichMin || FOLD == Fold::WhichMax;
 constexpr bool COMPARES = LOCATES || FOLD == Fold::Min || FOLD == Fold::Max;
+constexpr bool HAS_THIRD = FOLD != Fold::Sum && !COMPARES;
 
 struct State {
   double first, second, third, apart;
@@ -16,9 +17,8 @@ __device__ inline State identity() {
   return {FOLD == Fold::Product ? 1.0 : 0.0, 0, 0, 0};
 }
 
-// Leaves out the third field where the fold has no use for it.
 __device__ inline State of_lane(const State &state, unsigned from) {
-  const double third = FOLD == Fold::Sum || COMPARES ? 0 : of_lane(state.third, from);
+  const double third = HAS_THIRD ? of_lane(state.third, from) : 0;
   return {of_lane(state.first, from), of_lane(state.second, from), third, of_lane(state.apart, from)};
 }
 
@@ -46,7 +46,7 @@ __device__ inline State merge_values(State state, const State &other) {
     state.second = fmax(state.second, a + other.second);
     state.third = fmin(state.third, a + other.third);
     state.first = a + b;
-  } else if (b < a || (b == a && other.second < state.second)) {
+  } else if ((b < a) | ((b == a) & (other.second < state.second))) {
     state.first = b, state.second = other.second;
   }
   return state;
@@ -59,21 +59,16 @@ __device__ inline State merge(const State &state, const State &other) {
   return merged;
 }
 
-// For sums: whether any number of such values can be added without overflow.
-__device__ inline bool is_ordinary(double value) { return fabs(value) <= 0x1p960; }
+// An element as a fold takes it.
+template <typename T> __device__ inline double widened(T value) { return to_real<true, double>(value); }
+__device__ inline double widened(double value) { return value; }
 
-// Adding -0 changes no number, so the compiler leaves it out.
-__device__ inline State add_ordinary(const State &state, double value) {
-  return merge_values(state, {value, -0.0, 1, 0});
-}
+// Whether a value is not set apart. Any number of usual values can be summed without overflow.
+__device__ inline bool is_usual(double value) { return SUMS ? fabs(value) <= 0x1p960 : !missing(value); }
 
-__device__ inline State fold_in(State state, double value, u64 place, bool skip_missing) {
-  if (SUMS && is_ordinary(value)) return add_ordinary(state, value);
-  if (missing(value)) {
-    if (!skip_missing) state.apart = joined(state.apart, value);
-    return state;
-  }
-  if (SUMS) return merge(state, {0, 0, 1, value * 0x1p-64});
+__device__ inline State fold_usual(const State &state, double value, double place) {
+  // Adding -0 changes no number, so the compiler leaves it out.
+  if (SUMS) return merge_values(state, {value, -0.0, 1, 0});
   if (FOLD == Fold::Product) {
     int exponent = 0;
     const double fraction = frexp(value, &exponent);
@@ -81,7 +76,14 @@ __device__ inline State fold_in(State state, double value, u64 place, bool skip_
   }
   if (FOLD == Fold::IntegerSum) return merge_values(state, {value, value, value, 0});
   const bool greatest = FOLD == Fold::Max || FOLD == Fold::WhichMax;
-  return merge_values(state, {greatest ? -value : value, double(place), 0, 0});
+  return merge_values(state, {greatest ? -value : value, place, 0, 0});
+}
+
+__device__ inline State fold_in(State state, double value, double place, bool skip_missing) {
+  if (is_usual(value)) return fold_usual(state, value, place);
+  if (!missing(value)) return merge(state, {0, 0, 1, value * 0x1p-64});
+  if (!skip_missing) state.apart = joined(state.apart, value);
+  return state;
 }
 
 __device__ inline double sum_over(const State &state, double divisor) {

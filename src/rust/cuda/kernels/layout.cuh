@@ -6,34 +6,36 @@ struct Axis {
   u64 step;
 };
 
-template <int RANK> struct Layout {
+// Positions are worked out in the type Index.
+template <int RANK, typename Index> struct Layout {
   u64 offset, last;
   Axis axes[RANK];
 };
 
 // The padding after the last index gets the position of that index. A negative step wraps around.
-template <int RANK> __device__ inline u64 position(const Layout<RANK> &layout, u64 index) {
-  u64 at = layout.offset;
-  index = index < layout.last ? index : layout.last;
+template <int RANK, typename Index>
+__device__ inline Index position(const Layout<RANK, Index> &layout, u64 wanted) {
+  Index at = layout.offset, index = Index(wanted) < Index(layout.last) ? wanted : layout.last;
 #pragma unroll
   for (int axis = 0; axis < RANK - 1; ++axis) {
-    const u64 rest = layout.axes[axis].extent.into(index);
-    at += (index - rest * layout.axes[axis].extent.value) * layout.axes[axis].step;
+    const Axis &own = layout.axes[axis];
+    const Index rest = own.extent.into(index);
+    at += (index - rest * Index(own.extent.value)) * Index(own.step);
     index = rest;
   }
-  return at + index * layout.axes[RANK - 1].step;
+  return at + index * Index(layout.axes[RANK - 1].step);
 }
 
-template <typename T, int RANK>
-__device__ inline Pack<T> load_strided(const T *input, u64 index, const Layout<RANK> &layout) {
+template <typename T, typename Pattern>
+__device__ inline Pack<T> load_strided(const T *input, u64 index, const Pattern &layout) {
   Pack<T> pack;
 #pragma unroll
   for (int lane = 0; lane < LANES; ++lane) pack.lane[lane] = input[position(layout, index + lane)];
   return pack;
 }
 
-template <int RANK>
-__device__ inline Pack<double> load_positions(u64 index, const Layout<RANK> &layout) {
+template <typename Pattern>
+__device__ inline Pack<double> load_positions(u64 index, const Pattern &layout) {
   Pack<double> pack;
 #pragma unroll
   for (int lane = 0; lane < LANES; ++lane) pack.lane[lane] = position(layout, index + lane);

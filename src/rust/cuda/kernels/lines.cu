@@ -18,12 +18,15 @@ typedef const State *Source;
 typedef Arguments Source;
 #endif
 
-extern "C" __global__ void __launch_bounds__(THREADS, 3)
+// Most divisors here are one, and on a short line a division costs as much as the fold.
+__device__ inline u64 over(u64 count, u64 divisor) { return divisor == 1 ? count : count / divisor; }
+
+extern "C" __global__ void __launch_bounds__(THREADS, 4)
     kernel(const GRID_CONSTANT Source source, Lines lines, u64 skip_missing, State *states,
            double *out) {
   const u64 thread = u64(blockIdx.x) * THREADS + threadIdx.x;
   const unsigned member = thread & (lines.team - 1);
-  const u64 item = thread / lines.team, rest = item / lines.inner, slab = rest / lines.parts;
+  const u64 item = over(thread, lines.team), rest = over(item, lines.inner), slab = over(rest, lines.parts);
   const bool active = slab < lines.outer;
   u64 first = slab * lines.along * lines.inner + (item - rest * lines.inner);
   u64 len = active ? lines.along : 0;
@@ -40,10 +43,14 @@ extern "C" __global__ void __launch_bounds__(THREADS, 3)
 #if MERGES
   for (; place < len; place += step) state = merge(state, source[first + place * lines.inner]);
 #else
-  for (; place < len; place += step * UNROLL) {
-    each_element<UNROLL>(source, first + place * lines.inner, step * lines.inner,
-                         first + len * lines.inner, [&](int turn, Result value) {
-      state = fold_in(state, to_real<true, double>(value), place + turn * step + 1, skip_missing);
+  const u64 stride = step * lines.inner;
+  const double pace = step;
+  double here = place + 1;
+  first += place * lines.inner;
+  for (long long left = over(len + step - 1 - place, step); left > 0; left -= UNROLL, first += UNROLL * stride) {
+    each_element<UNROLL>(source, first, stride, lesser(left, UNROLL), [&](int, Result value) {
+      state = fold_in(state, widened(value), here, skip_missing);
+      here += pace;
     });
   }
 #endif

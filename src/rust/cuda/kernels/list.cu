@@ -18,7 +18,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     // A warp takes a stretch of the tile, row by row. Each thread has one bit for each row.
     const u64 first = start + own_warp() * WARP * ITEMS + own_lane();
     unsigned kept = 0, unknown = 0;
-    each_element<ITEMS>(arguments, first, WARP, end, [&](int row, int value) {
+    each_before<ITEMS, WARP>(arguments, first, end, [&](int row, int value) {
       kept |= unsigned(value != 0) << row;
       unknown |= unsigned(missing(value)) << row;
     });

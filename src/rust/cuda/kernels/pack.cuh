@@ -28,16 +28,20 @@ struct Divisor {
   u64 value, inverse, shift;
 
   __device__ u64 into(u64 index) const { return __umul64hi(index, inverse) >> shift; }
+  // Below 2^31, half of the inverse will do.
+  __device__ unsigned into(unsigned index) const {
+    return __umulhi(index, unsigned((inverse - 1) >> 32) + 1) >> shift;
+  }
 };
 
-template <typename T>
-__device__ inline Pack<T> load_recycled(const T *input, u64 index, const Divisor &len) {
+template <typename Index, typename T>
+__device__ inline Pack<T> load_recycled(const T *input, Index index, const Divisor &len) {
   Pack<T> pack;
-  u64 at = index - len.into(index) * len.value;
+  Index at = index - len.into(index) * Index(len.value);
 #pragma unroll
   for (int lane = 0; lane < LANES; ++lane) {
     pack.lane[lane] = input[at];
-    at = at + 1 == len.value ? 0 : at + 1;
+    at = at + 1 == Index(len.value) ? 0 : at + 1;
   }
   return pack;
 }

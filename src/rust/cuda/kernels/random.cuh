@@ -12,7 +12,7 @@ struct Stream {
   u64 position;
   unsigned low, high, used = 0;
 
-  __device__ Stream(double position, double low, double high)
+  __device__ Stream(u64 position, double low, double high)
       : position(position), low(low), high(high) {}
 
   // Philox 4x32-10.
@@ -29,13 +29,18 @@ struct Stream {
   }
 
   __device__ Two<double> uniforms() {
+    // From one to two, and then down. Converting the integer would be slower.
+    const auto fraction = [](u64 word) { return __longlong_as_double(word >> 12 | 0x3FFull << 52) - (1 - 0x1p-53); };
     const Two<u64> words = bits();
-    return {double(words.first >> 11 | 1) * 0x1p-53, double(words.second >> 11 | 1) * 0x1p-53};
+    return {fraction(words.first), fraction(words.second)};
   }
 
-  __device__ double normal() {
+  __device__ Two<double> normals() {
     const Two<double> pair = uniforms();
-    return sqrt(-2 * log(pair.first)) * cospi(2 * pair.second);
+    const double radius = sqrt(-2 * log(pair.first));
+    double sine, cosine;
+    sincospi(2 * pair.second, &sine, &cosine);
+    return {radius * cosine, radius * sine};
   }
 
   template <typename Ratio> __device__ double invert(double mass, Ratio ratio) {
@@ -61,27 +66,54 @@ struct Stream {
   }
 };
 
-__device__ inline bool is_size(double a) { return a >= 0 && !isinf(a); }
+enum class Standard { runif, rnorm };
 
-__device__ inline double draw_uniform(double at, double low, double high, double from, double to) {
-  if (!(is_finite(from) && is_finite(to) && from <= to)) return NOT_A_NUMBER;
-  return from + (to - from) * Stream(at, low, high).uniforms().first;
+template <Standard KIND> __device__ inline Two<double> draw_pair(u64 pair, double low, double high) {
+  Stream stream(pair, low, high);
+  return KIND == Standard::rnorm ? stream.normals() : stream.uniforms();
+}
+
+template <Standard KIND> __device__ inline double draw_one(u64 at, double low, double high) {
+  const Two<double> pair = draw_pair<KIND>(at / 2, low, high);
+  return at % 2 ? pair.second : pair.first;
+}
+
+template <Standard KIND> __device__ __noinline__ double draw_apart(u64 at, double low, double high) {
+  return draw_one<KIND>(at, low, high);
+}
+
+// The draws at the positions of a pack. Neighbours that are a pair are made together.
+template <Standard KIND, typename Pattern>
+__device__ inline Pack<double> load_draws(u64 index, const Pattern &layout, double low, double high) {
+  Pack<double> pack;
+  const bool paired = sizeof(layout.axes) == sizeof(layout.axes[0]) && layout.axes[0].step == 1 && layout.offset % 2 == 0;
+  if constexpr (LANES == 1) {
+    pack.lane[0] = draw_one<KIND>(position(layout, index), low, high);
+  } else if (paired) {
+#pragma unroll
+    for (int lane = 0; lane < LANES; lane += 2) {
+      const Two<double> pair = draw_pair<KIND>((layout.offset + index + lane) / 2, low, high);
+      pack.lane[lane] = pair.first, pack.lane[lane + 1] = pair.second;
+    }
+  } else {
+#pragma unroll
+    for (int lane = 0; lane < LANES; ++lane) pack.lane[lane] = draw_apart<KIND>(position(layout, index + lane), low, high);
+  }
+  return pack;
+}
+
+__device__ inline double draw_uniform(double at, double low, double high) {
+  return draw_one<Standard::runif>(at, low, high);
+}
+
+__device__ inline double draw_normal(double at, double low, double high) {
+  return draw_one<Standard::rnorm>(at, low, high);
 }
 
 __device__ inline double draw_index(double at, double low, double high, double count) {
   const Two<u64> words = Stream(at, low, high).bits();
   const u64 n = count, product = words.first * n, sum = product + __umul64hi(words.second, n);
   return double(__umul64hi(words.first, n) + (sum < product)) + 1;
-}
-
-__device__ inline double draw_normal(double at, double low, double high, double mean, double sd) {
-  if (missing(mean) || !is_size(sd)) return NOT_A_NUMBER;
-  return mean + sd * Stream(at, low, high).normal();
-}
-
-__device__ inline double draw_exponential(double at, double low, double high, double rate) {
-  const double scale = 1 / rate;
-  return is_size(scale) ? -log(Stream(at, low, high).uniforms().first) * scale : NOT_A_NUMBER;
 }
 
 __device__ __noinline__ inline double draw_gamma(double at, double low, double high, double shape,
@@ -93,7 +125,7 @@ __device__ __noinline__ inline double draw_gamma(double at, double low, double h
   Stream stream(at, low, high);
   const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
   for (int attempt = 0; attempt < MAX_ATTEMPTS; ++attempt) {
-    const double z = stream.normal();
+    const double z = stream.normals().first;
     const Two<double> pair = stream.uniforms();
     const double w = z / (3 * sqrt(d)), excess = w * (3 + w * (3 + w));
     if (w > -1 && log(pair.first) < 0.5 * z * z + d * (3 * log1p(w) - excess)) {

@@ -105,20 +105,21 @@ __device__ inline Partial load_partial(const Partial *from) {
 extern "C" __global__ void __launch_bounds__(THREADS)
     kernel(const GRID_CONSTANT Arguments arguments, u64 len, Partial *partials, unsigned *finished,
            Partial *result) {
-  const u64 stride = u64(gridDim.x) * THREADS * LANES;
+  const unsigned stride = gridDim.x * THREADS * LANES;
   Accumulator accumulator = {};
   unsigned na_count = 0, nan_count = 0;
   for (u64 first = (u64(blockIdx.x) * THREADS + threadIdx.x) * LANES; first < len;
        first += stride * UNROLL) {
+    const unsigned rest = len - first < stride * UNROLL ? len - first : stride * UNROLL;
     Packs packs[UNROLL];
 #pragma unroll
     for (int turn = 0; turn < UNROLL; ++turn) {
-      if (first + turn * stride < len) packs[turn] = load(arguments, first + turn * stride);
+      if (turn * stride < rest) packs[turn] = load(arguments, first + turn * stride);
     }
 #pragma unroll
     for (int slot = 0; slot < UNROLL * LANES; ++slot) {
       const int turn = slot / LANES, lane = slot % LANES;
-      if (first + turn * stride + lane >= len) break;
+      if (turn * stride + lane >= rest) break;
       const Result value = element(arguments, packs[turn], lane);
       if (!missing(value)) {
         accumulator.add(value);

@@ -26,7 +26,11 @@ struct Merge {
 };
 
 __device__ inline void post(volatile double *entry, const State &total) {
-  entry[0] = total.first, entry[1] = total.second, entry[2] = total.third, entry[3] = total.apart;
+  // Joined by commas, each would be read back before the next is written.
+  entry[0] = total.first;
+  entry[1] = total.second;
+  entry[2] = total.third;
+  entry[3] = total.apart;
 }
 
 __device__ inline bool is_blank(double field) { return __double_as_longlong(field) == -1; }
@@ -85,8 +89,8 @@ __device__ inline void store(int *out, double value) { *out = to_integer(value);
 struct Tile {
   double *values;
   u64 start, len;
-  // Whether this thread's stretch is whole and of ordinary numbers, whose sum needs no branches.
-  bool ordinary;
+  // Whether this thread's stretch is whole and of usual numbers, whose sum needs no branches.
+  bool usual;
 
   __device__ unsigned count() const { return lesser(TILE, len - start); }
   __device__ unsigned first() const { return threadIdx.x * ITEMS; }
@@ -94,20 +98,20 @@ struct Tile {
 
   // Loads the values, and gives the fold of this thread's.
   __device__ State load(const Arguments &arguments) {
-    each_element<ITEMS, FLIGHT>(arguments, start + threadIdx.x, THREADS, len, [&](int turn, Result value) {
-      values[turn * THREADS + threadIdx.x] = to_real<true, double>(value);
+    each_before<ITEMS, THREADS, FLIGHT>(arguments, start + threadIdx.x, len, [&](int turn, Result value) {
+      values[turn * THREADS + threadIdx.x] = widened(value);
     });
     __syncthreads();
     State own = identity();
-    ordinary = FOLD == Fold::Sum && count() == TILE;
-    if (ordinary) {
+    usual = FOLD == Fold::Sum && count() == TILE;
+    if (usual) {
 #pragma unroll
       for (int item = 0; item < ITEMS; ++item) {
-        ordinary &= is_ordinary(values[first() + item]);
-        own = add_ordinary(own, values[first() + item]);
+        usual &= is_usual(values[first() + item]);
+        own = fold_usual(own, values[first() + item], 0);
       }
     }
-    if (ordinary) return own;
+    if (usual) return own;
     own = identity();
 #pragma unroll 1
     for (unsigned at = first(); at < last(); ++at) own = fold_in(own, values[at], len - start - at, false);
@@ -116,10 +120,10 @@ struct Tile {
 
   // `own` is the fold of all before this thread's stretch.
   __device__ void finish(State own, Result *out) const {
-    if (ordinary && own.apart == 0) {
+    if (usual && own.apart == 0) {
 #pragma unroll
       for (int item = 0; item < ITEMS; ++item) {
-        own = add_ordinary(own, values[first() + item]);
+        own = fold_usual(own, values[first() + item], 0);
         values[first() + item] = own.first + own.second;
       }
     } else {

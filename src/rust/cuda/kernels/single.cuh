@@ -1,22 +1,31 @@
 // Runs a program of one lane, at any index.
 
-// Calls `take(turn, value)` for COUNT elements, `step` apart, that lie before `end`. Several loads
-// are in flight at a time.
-template <int COUNT, int AT_ONCE = UNROLL, typename Take>
+// How many of MOST elements from `first` on, STEP apart, lie before `end`.
+template <unsigned MOST, unsigned STEP> __device__ inline unsigned count_before(u64 first, u64 end) {
+  return first < end ? (unsigned(lesser(end - first, MOST * STEP)) + STEP - 1) / STEP : 0;
+}
+
+// Calls `take(turn, value)` for `count` elements, `step` apart, with AT_ONCE loads in flight.
+template <int MOST, int AT_ONCE = UNROLL, typename Take>
 __device__ __forceinline__ void each_element(const Arguments &arguments, u64 first, u64 step,
-                                             u64 end, Take take) {
+                                             int count, Take take) {
 #pragma unroll 1
-  for (int group = 0; group < COUNT; group += AT_ONCE) {
+  for (int group = 0; group < MOST; group += AT_ONCE, first += AT_ONCE * step) {
+    const int rest = count - group;
     Packs packs[AT_ONCE];
 #pragma unroll
     for (int slot = 0; slot < AT_ONCE; ++slot) {
-      const u64 index = first + (group + slot) * step;
-      if (group + slot < COUNT && index < end) packs[slot] = load(arguments, index);
+      if (slot < rest) packs[slot] = load(arguments, first + slot * step);
     }
 #pragma unroll
     for (int slot = 0; slot < AT_ONCE; ++slot) {
-      const u64 index = first + (group + slot) * step;
-      if (group + slot < COUNT && index < end) take(group + slot, element(arguments, packs[slot], 0));
+      if (slot < rest) take(group + slot, element(arguments, packs[slot], 0));
     }
   }
+}
+
+// The same for those of MOST elements that lie before `end`.
+template <int MOST, unsigned STEP, int AT_ONCE = UNROLL, typename Take>
+__device__ __forceinline__ void each_before(const Arguments &arguments, u64 first, u64 end, Take take) {
+  each_element<MOST, AT_ONCE>(arguments, first, STEP, count_before<MOST, STEP>(first, end), take);
 }

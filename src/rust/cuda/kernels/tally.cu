@@ -19,7 +19,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   };
   const u64 end = lesser(len, (blockIdx.x + 1) * piece);
   for (u64 start = blockIdx.x * piece; start < end; start += TILE) {
-    each_element<ITEMS>(arguments, start + threadIdx.x, THREADS, end, [&](int, int value) {
+    each_before<ITEMS, THREADS>(arguments, start + threadIdx.x, end, [&](int, int value) {
       if (value < 1 || u64(value) > bins) return;
       if (shared_bins > 0) {
         atomicAdd(&counts[value - 1], 1u);

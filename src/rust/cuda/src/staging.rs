@@ -13,11 +13,12 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::context::Current;
 use crate::driver::call;
 
-/// There are two pinned pieces of this size. A copy of less than two goes straight to the driver.
-const PIECE: usize = 16 << 20;
-const TASK: usize = 512 << 10;
-/// More threads than this do not copy faster than the bus.
-const MAX_THREADS: usize = 8;
+/// A large page. Threads that fault in the same one would each clear it.
+const TASK: usize = 2 << 20;
+/// Faulting in the pages of a new vector scales to this many.
+const MAX_THREADS: usize = 16;
+/// There are two pinned pieces of this size. A copy of less than one goes straight to the driver.
+const PIECE: usize = MAX_THREADS * TASK;
 
 pub(crate) struct Staging {
     max_threads: usize,
@@ -61,7 +62,7 @@ impl Staging {
 
     /// `None` if the copy is small, or the host has no threads or pinned memory to give.
     fn stage_for(&mut self, bytes: usize) -> Result<Option<&mut Stage>> {
-        if bytes < 2 * PIECE {
+        if bytes < PIECE {
             return Ok(None);
         }
         if self.stage.is_none() {
@@ -101,7 +102,15 @@ impl Staging {
     /// # Safety
     /// `address` starts at least `bytes.len()` bytes of device memory.
     pub unsafe fn read(&mut self, current: &Current, address: u64, bytes: &mut [u8]) -> Result<()> {
-        let total = bytes.len();
+        if bytes.len() < PIECE + TASK {
+            // SAFETY: by the caller's promise.
+            return unsafe { current.read(address, bytes) };
+        }
+        // After the head, each task fills one large page.
+        let (head, bytes) = bytes.split_at_mut(bytes.as_ptr().align_offset(TASK));
+        // SAFETY: by the caller's promise.
+        unsafe { current.read(address, head) }?;
+        let (address, total) = (address + head.len() as u64, bytes.len());
         // SAFETY: by the caller's promise. A piece is read after the wait for its copy, and while
         // only the other is being filled.
         unsafe {

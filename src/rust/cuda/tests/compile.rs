@@ -9,13 +9,13 @@ use gpuvec_core::folds::Fold;
 use gpuvec_core::function::{Origin, Register, Routine, Statement};
 use gpuvec_core::linalg::Metric;
 use gpuvec_core::ops::Op;
-use gpuvec_core::program::{Access, Action, Lookup, Pattern, Step};
+use gpuvec_core::program::{Access, Action, Lookup, Pattern, Step, Width};
 use gpuvec_core::reduce::Reduction;
 use gpuvec_core::{DType, Error};
 use gpuvec_cuda::compile::Compiler;
 use gpuvec_cuda::render::{Addressing, Kernel, SortStage, Transposition};
 
-const PATTERN: Pattern = Pattern { layout: 0, rank: 3 };
+const PATTERN: Pattern = Pattern { layout: 0, rank: 3, width: Width::Narrow };
 
 fn assert_compiles_for(architecture: i32, kernels: impl IntoIterator<Item = Kernel>) {
     let compiler =
@@ -66,7 +66,7 @@ fn other_kernels(dtype: DType) -> Vec<Kernel> {
         kernels.push(Kernel::SettleProduct(dtype));
     }
     kernels.extend([
-        Kernel::Scatter(input.clone(), Addressing::Layout { rank: 2 }),
+        Kernel::Scatter(input.clone(), Addressing::Layout { rank: 2, width: Width::Wide }),
         Kernel::Scatter(input.clone(), Addressing::List(DType::Integer)),
         Kernel::Lines(input.clone(), Fold::Sum),
         Kernel::Scan(input, Fold::Max),
@@ -103,7 +103,9 @@ fn every_conversion() {
 #[test]
 fn every_way_to_read_an_input() {
     let add = Op::find("+", 2).unwrap();
-    for access in [Access::Full, Access::Single, Access::Recycled, Access::Strided(PATTERN)] {
+    let indexed = [Width::Narrow, Width::Wide]
+        .map(|width| [Access::Recycled(width), Access::Strided(Pattern { width, ..PATTERN })]);
+    for access in indexed.into_iter().flatten().chain([Access::Full, Access::Single]) {
         let dtype = DType::Float;
         let steps = vec![
             load(0, dtype, Access::Full),
@@ -129,7 +131,7 @@ fn every_fold() {
     let lines = [Sum, Mean, Variance, Min, Max, WhichMin, WhichMax]
         .map(|fold| [Kernel::Lines(input(), fold), Kernel::MergeLines(fold)]);
     let scans = [Sum, Product, IntegerSum, Min, Max]
-        .map(|fold| [Kernel::Groups(input(), fold), Kernel::Scan(input(), fold)]);
+        .map(|fold| [Kernel::Groups(input(), fold, 1024), Kernel::Scan(input(), fold)]);
     assert_compiles_for(90, lines.into_iter().chain(scans).flatten());
 }
 
@@ -153,6 +155,26 @@ fn positions_lookups_and_counts() {
         Kernel::Sort(SortStage::Place, DType::Integer, 0),
     ];
     assert_compiles_for(90, kernels);
+}
+
+#[test]
+fn draws_in_packs_of_each_size() {
+    let position = Step { dtype: DType::Double, action: Action::Position(PATTERN) };
+    for name in ["runif", "rnorm"] {
+        let draw = apply(Op::find(name, 3).unwrap(), DType::Double, vec![0, 1, 1]);
+        let steps = vec![position.clone(), scalar(DType::Double), draw];
+        let floats =
+            [&steps[..], &[Step { dtype: DType::Float, action: Action::Cast { from: 2 } }]]
+                .concat();
+        assert_compiles_for(
+            90,
+            [
+                Kernel::Map(steps.clone()),
+                Kernel::Lines(steps, Fold::Sum),
+                Kernel::Reduce(floats, Reduction::Sum),
+            ],
+        );
+    }
 }
 
 #[test]
@@ -187,7 +209,7 @@ fn routines() {
             result: 2,
             kind: loops.then_some(4),
         };
-        Kernel::Routine(vec![load(0, dtype, Access::Recycled)], routine)
+        Kernel::Routine(vec![load(0, dtype, Access::Recycled(Width::Narrow))], routine)
     };
     assert_compiles_for(
         90,

@@ -4,9 +4,10 @@ use super::many_groups::Groups;
 use super::{Fold, Folding, State, Statistic};
 use crate::{Array, Buffer, DType, Result};
 
-/// The parts of all columns together. Hopper runs this many at once, and it is the same on every
-/// card so that sums are too.
-const MAX_PARTS: usize = 768;
+/// Hopper's multiprocessors, and the kilobytes of shared memory in each. They decide the parts on
+/// every card, so that sums are the same.
+const PROCESSORS: usize = 132;
+const SHARED_KB: usize = 228;
 /// A part has at least this many rows, and this many for each group.
 const PART_ROWS: usize = 2048;
 const ROWS_PER_GROUP: usize = 32;
@@ -25,6 +26,22 @@ pub struct Grouping<'a> {
 
 impl Grouping<'_> {
     pub const MAX_GROUPS: usize = 1024;
+
+    /// How many states a part keeps on a GPU. With fewer, more parts run at once.
+    pub fn slots(groups: usize) -> usize {
+        if groups <= 64 {
+            Self::MAX_GROUPS / 2
+        } else {
+            Self::MAX_GROUPS
+        }
+    }
+
+    /// As many parts of all columns together as run at once. Each takes a kilobyte besides its states.
+    fn most_parts(groups: usize, fold: Fold) -> usize {
+        let fields = if matches!(fold, Fold::Mean | Fold::Variance) { 4 } else { 3 };
+        PROCESSORS
+            * (SHARED_KB / (Self::slots(groups) * fields * size_of::<f64>() / 1024 + 1)).min(16)
+    }
 
     pub fn rows(&self) -> usize {
         self.codes.bytes() / DType::Integer.size()
@@ -48,8 +65,9 @@ impl Array {
             return Groups::new(codes, groups)?.summarise(self, cols, statistic);
         }
         let codes = codes.cast(DType::Integer)?;
-        let parts =
-            (MAX_PARTS / cols).min(codes.len() / PART_ROWS.max(ROWS_PER_GROUP * groups)).max(1);
+        let parts = (Grouping::most_parts(groups, statistic.0.fold) / cols)
+            .min(codes.len() / PART_ROWS.max(ROWS_PER_GROUP * groups))
+            .max(1);
         let states = self.device().allocate(groups * cols * parts * size_of::<State>())?;
         let grouping =
             Grouping { codes: &*codes.evaluate()?, groups, cols, parts, states: &states };

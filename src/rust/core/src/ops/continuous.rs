@@ -96,6 +96,10 @@ fn log_upper_tail(z: f64) -> f64 {
     }
 }
 
+pub fn standard_normal_probability(z: f64) -> f64 {
+    upper_tail(-z)
+}
+
 pub fn normal_probability(x: f64, mean: f64, sd: f64, lower: f64, log: f64) -> f64 {
     if sd < 0.0 || (x == mean && x.is_infinite()) {
         return f64::NAN;
@@ -260,4 +264,28 @@ pub fn uniform_quantile(p: f64, min: f64, max: f64, lower: f64, log: f64) -> f64
         (false, false) => 1.0 - p,
     };
     min + below * (max - min)
+}
+
+/// This and the next two give a standard draw its parameters.
+#[inline]
+pub fn scale_uniform(uniform: f64, min: f64, max: f64) -> f64 {
+    if !(min.is_finite() && max.is_finite() && min <= max) {
+        return f64::NAN;
+    }
+    min + (max - min) * uniform
+}
+
+pub fn scale_normal(normal: f64, mean: f64, sd: f64) -> f64 {
+    if mean.is_nan() || !(0.0..f64::INFINITY).contains(&sd) {
+        return f64::NAN;
+    }
+    mean + sd * normal
+}
+
+pub fn as_exponential(uniform: f64, rate: f64) -> f64 {
+    let scale = 1.0 / rate;
+    if !(0.0..f64::INFINITY).contains(&scale) {
+        return f64::NAN;
+    }
+    -uniform.ln() * scale
 }

@@ -28,7 +28,7 @@ fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
     counter
 }
 
-/// The numbers of one element.
+/// The numbers of one element, or of two neighbours.
 struct Stream {
     counter: [u32; 4],
     key: [u32; 2],
@@ -57,10 +57,10 @@ impl Stream {
         self.bits().map(|bits| (bits >> 11 | 1) as i64 as f64 * (f64::EPSILON / 2.0))
     }
 
-    /// By Box and Muller.
-    fn normal(&mut self) -> f64 {
+    /// By Box and Muller. The sine and the cosine give independent ones.
+    fn normal(&mut self, side: fn(f64) -> f64) -> f64 {
         let [radius, angle] = self.uniforms();
-        (-2.0 * radius.ln()).sqrt() * (TAU * angle).cos()
+        (-2.0 * radius.ln()).sqrt() * side(TAU * angle)
     }
 
     /// The first count at which the masses add up to a uniform. `ratio` gives each from the last.
@@ -94,12 +94,22 @@ impl Stream {
     }
 }
 
+/// The stream that an even position shares with the next, and whether this is the second of the two.
 #[inline]
-pub fn draw_uniform(position: f64, low: f64, high: f64, min: f64, max: f64) -> f64 {
-    if !(min.is_finite() && max.is_finite() && min <= max) {
-        return f64::NAN;
-    }
-    min + (max - min) * Stream::new(position, low, high).uniforms()[0]
+fn shared_stream(position: f64, low: f64, high: f64) -> (Stream, bool) {
+    let position = position as u64;
+    (Stream::new((position / 2) as f64, low, high), position % 2 == 1)
+}
+
+#[inline]
+pub fn draw_uniform(position: f64, low: f64, high: f64) -> f64 {
+    let (mut stream, is_second) = shared_stream(position, low, high);
+    stream.uniforms()[usize::from(is_second)]
+}
+
+pub fn draw_normal(position: f64, low: f64, high: f64) -> f64 {
+    let (mut stream, is_second) = shared_stream(position, low, high);
+    stream.normal(if is_second { f64::sin } else { f64::cos })
 }
 
 /// One of 1 to `n`. With 128 bits, no value is favoured by a measurable amount.
@@ -107,21 +117,6 @@ pub fn draw_index(position: f64, low: f64, high: f64, n: f64) -> f64 {
     let [first, second] = Stream::new(position, low, high).bits().map(u128::from);
     let n = u128::from(n as u64);
     ((first * n + ((second * n) >> 64)) >> 64) as f64 + 1.0
-}
-
-pub fn draw_normal(position: f64, low: f64, high: f64, mean: f64, sd: f64) -> f64 {
-    if mean.is_nan() || !(0.0..f64::INFINITY).contains(&sd) {
-        return f64::NAN;
-    }
-    mean + sd * Stream::new(position, low, high).normal()
-}
-
-pub fn draw_exponential(position: f64, low: f64, high: f64, rate: f64) -> f64 {
-    let scale = 1.0 / rate;
-    if !(0.0..f64::INFINITY).contains(&scale) {
-        return f64::NAN;
-    }
-    -Stream::new(position, low, high).uniforms()[0].ln() * scale
 }
 
 /// By Marsaglia and Tsang (2000).
@@ -138,7 +133,7 @@ pub fn draw_gamma(position: f64, low: f64, high: f64, shape: f64, scale: f64) ->
     let mut stream = Stream::new(position, low, high);
     let d = if shape < 1.0 { shape + 1.0 } else { shape } - 1.0 / 3.0;
     for _ in 0..MAX_ATTEMPTS {
-        let z = stream.normal();
+        let z = stream.normal(f64::cos);
         let [u, boost] = stream.uniforms();
         let w = z / (3.0 * d.sqrt());
         // The cube less one is formed apart, or a large shape would drown the test in rounding.

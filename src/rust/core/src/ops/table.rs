@@ -141,14 +141,20 @@ pub static DISTRIBUTIONS: &[Op] = &[
     twins!("dunif",     8, Any, continuous::uniform_density(a, b, c, d)),
     twins!("punif",     8, Any, continuous::uniform_probability(a, b, c, d, e)),
     twins!("qunif",     8, Any, continuous::uniform_quantile(a, b, c, d, e)),
+
+    // With all the defaults, whose checks would take a fifth of the time.
+    row!("pnorm", Real, 32, "upper_tail(-a)", |a| continuous::standard_normal_probability(a)),
+
+    twins!("scale_uniform",   2, Own, continuous::scale_uniform(a, b, c)),
+    twins!("scale_normal",    2, Own, continuous::scale_normal(a, b, c)),
+    twins!("as_exponential", 20, Own, continuous::as_exponential(a, b)),
 ];
 
 /// Random draws. The operands are the element's position, the two halves of a key, and parameters.
 #[rustfmt::skip]
 pub static DRAWS: &[Op] = &[
-    twins!("runif",       14, Own, random::draw_uniform(a, b, c, d, e)),
-    twins!("rnorm",       48, Own, random::draw_normal(a, b, c, d, e)),
-    twins!("rexp",        32, Own, random::draw_exponential(a, b, c, d)),
+    twins!("runif",       12, Own, random::draw_uniform(a, b, c)),
+    twins!("rnorm",       46, Own, random::draw_normal(a, b, c)),
     twins!("rgamma",     128, Own, random::draw_gamma(a, b, c, d, e)),
     twins!("rbinom",     128, Own, random::draw_binomial(a, b, c, d, e)),
     twins!("rpois",      128, Own, random::draw_poisson(a, b, c, d)),

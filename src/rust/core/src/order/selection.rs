@@ -86,7 +86,6 @@ impl Array {
         let operands = vec![(&draws).into(), 0.0.into(), 0.0.into(), (self.len() as f64).into()];
         let mut sample = self.take(&Array::apply("sample.int", operands)?)?.to_doubles()?;
         sample.retain(|value| !value.is_nan());
-        sample.sort_unstable_by(f64::total_cmp);
         let mut centres: Vec<usize> = ranks
             .iter()
             .map(|rank| (rank / present as f64 * sample.len() as f64) as usize)
@@ -96,7 +95,15 @@ impl Array {
         let places = centres.chunk_by(|a, b| b - a <= 1).flat_map(|near| {
             near[0].checked_sub(MARGIN).into_iter().chain([near[near.len() - 1] + MARGIN])
         });
-        let mut bounds: Vec<f64> = places.filter_map(|place| sample.get(place).copied()).collect();
+        let places: Vec<usize> = places.filter(|place| *place < sample.len()).collect();
+        if places.len() > MAX_COMPARED {
+            sample.sort_unstable_by(f64::total_cmp);
+        }
+        let at = |place: &usize| match places.len() > MAX_COMPARED {
+            true => sample[*place],
+            false => *sample.select_nth_unstable_by(*place, f64::total_cmp).1,
+        };
+        let mut bounds: Vec<f64> = places.iter().map(at).collect();
         bounds.sort_unstable_by(f64::total_cmp);
         bounds.dedup();
         Ok(bounds)

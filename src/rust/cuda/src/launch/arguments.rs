@@ -20,7 +20,7 @@ pub fn add_arguments(program: &Program, step: &Step, words: &mut Vec<u64>) {
             words.extend(input_words(input));
             words.extend(layout_words(&program.layouts[pattern.layout]));
         }
-        Action::Load { input, access: Access::Recycled } => {
+        Action::Load { input, access: Access::Recycled(_) } => {
             words.extend(input_words(input));
             words.extend(divisor(program.inputs[input].len));
         }
@@ -71,6 +71,19 @@ mod tests {
             for index in [0, divisor - 1, divisor, 7 * divisor - 1, top - 1, top, (1 << 63) - 1] {
                 let high = (u128::from(index) * u128::from(inverse)) >> 64;
                 assert_eq!(high as u64 >> shift, index / divisor, "{index} / {divisor}");
+            }
+        }
+    }
+
+    /// As `Divisor::into` does for an `unsigned`.
+    #[test]
+    fn the_high_half_of_the_inverse_divides_narrow_indices() {
+        for divisor in (2..2000).chain([(1 << 30) + 1, (1 << 31) - 1, 1 << 31]) {
+            let [inverse, shift] = super::inverse(divisor);
+            let inverse = u32::try_from(((inverse - 1) >> 32) + 1).unwrap();
+            let top = (1 << 31) / divisor * divisor;
+            for index in [0, divisor - 1, top - divisor, top - 1, (1 << 31) - 1] {
+                assert_eq!((index * u64::from(inverse)) >> 32 >> shift, index / divisor);
             }
         }
     }

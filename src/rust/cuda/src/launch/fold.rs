@@ -82,7 +82,8 @@ impl Launcher {
         );
         assert_eq!(states.bytes(), groups * cols * parts * size_of::<State>());
         let (steps, arguments) = self.source(current, program)?;
-        let copies = 1 << (Grouping::MAX_GROUPS / groups).min(WARP).ilog2();
+        let slots = Grouping::slots(groups);
+        let copies = 1 << (slots / groups).min(WARP).ilog2();
         let sizes = [grouping.rows(), groups, parts, copies].map(|size| size as u64);
         let parameters: [&[u64]; 5] = [
             &arguments,
@@ -91,7 +92,7 @@ impl Launcher {
             &[how.skip_missing.into()],
             &[states.address()],
         ];
-        let kernel = Kernel::Groups(steps, how.fold);
+        let kernel = Kernel::Groups(steps, how.fold, slots);
         let merging = (Kernel::MergeLines(how.fold), vec![states.address()]);
         // SAFETY: the parameters are those of groups.cu, which checks each code and fills `states`.
         unsafe {

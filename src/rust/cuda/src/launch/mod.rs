@@ -13,7 +13,7 @@ use std::ptr::null_mut;
 
 use cudarc::driver::sys::{CUstream, CU_MEMHOSTALLOC_DEVICEMAP};
 use gpuvec_core::backend::{Target, RANGE_ALIGNMENT};
-use gpuvec_core::program::Program;
+use gpuvec_core::program::{Program, Width};
 use gpuvec_core::reduce::{Partial, Reduction};
 use gpuvec_core::{Buffer, Result};
 
@@ -159,7 +159,8 @@ impl Launcher {
     ) -> Result<()> {
         let (addressing, target) = match target {
             Target::Regular(layout) => {
-                (Addressing::Layout { rank: layout.axes().len() }, layout_words(layout))
+                let (rank, width) = (layout.axes().len(), Width::of_layout(layout));
+                (Addressing::Layout { rank, width }, layout_words(layout))
             }
             Target::Listed(positions, dtype) => {
                 assert_eq!(positions.bytes(), program.len * dtype.size());

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gpuvec_core::layout::MAX_RANK;
 use gpuvec_core::ops::{Op, CHOICES, OPERAND_NAMES, TABLE};
-use gpuvec_core::program::{Access, Action, Lookup, Pattern, Step};
+use gpuvec_core::program::{Access, Action, Lookup, Pattern, Step, Width};
 use gpuvec_core::DType;
 use once_cell::sync::Lazy;
 
@@ -22,7 +22,7 @@ const MAX_COST: u32 = 24;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Deed {
     Scalar,
-    /// With layout zero, if it is strided.
+    /// Wide, and with layout zero if it is strided.
     Load(Access),
     Position(usize),
     /// These three have the type of their operands.
@@ -32,7 +32,7 @@ enum Deed {
 }
 
 fn strided(rank: usize) -> Access {
-    Access::Strided(Pattern { layout: 0, rank })
+    Access::Strided(Pattern { layout: 0, rank, width: Width::Wide })
 }
 
 /// Every deed that the kernel knows, with the type of its result. An index here is its code.
@@ -40,7 +40,7 @@ fn deeds() -> Vec<(Deed, DType)> {
     let ranks = || 1..=MAX_RANK;
     let mut deeds: Vec<_> = ranks().map(|rank| (Deed::Position(rank), DType::Double)).collect();
     for dtype in DType::ALL {
-        let accesses = [Access::Full, Access::Single, Access::Recycled]
+        let accesses = [Access::Full, Access::Single, Access::Recycled(Width::Wide)]
             .into_iter()
             .chain(ranks().map(strided));
         let finds = [DType::Integer, DType::Double].map(|key| Deed::Find(Lookup::Element, key));
@@ -64,6 +64,9 @@ pub fn code(steps: &[Step], step: &Step) -> Option<u64> {
     let deed = match step.action {
         Action::Scalar { .. } => Deed::Scalar,
         Action::Load { access: Access::Strided(pattern), .. } => Deed::Load(strided(pattern.rank)),
+        Action::Load { access: Access::Recycled(_), .. } => {
+            Deed::Load(Access::Recycled(Width::Wide))
+        }
         Action::Load { access, .. } => Deed::Load(access),
         Action::Position(pattern) => Deed::Position(pattern.rank),
         Action::Find { lookup, key, .. } => Deed::Find(lookup, steps[key].dtype),
@@ -103,12 +106,12 @@ fn case(deed: Deed, dtype: DType) -> (String, String) {
     let value = match deed {
         Deed::Load(Access::Full) => load("full", "0"),
         Deed::Load(Access::Single) => load("single", "0"),
-        Deed::Load(Access::Recycled) => load("recycled", "context.field<Divisor>(2)"),
+        Deed::Load(Access::Recycled(_)) => load("recycled<u64>", "context.field<Divisor>(2)"),
         Deed::Load(Access::Strided(Pattern { rank, .. })) => {
-            load("strided", &format!("context.field<Layout<{rank}>>(2)"))
+            load("strided", &format!("context.field<Layout<{rank}, u64>>(2)"))
         }
         Deed::Position(rank) => {
-            format!("position(context.field<Layout<{rank}>>(0), context.index)")
+            format!("position(context.field<Layout<{rank}, u64>>(0), context.index)")
         }
         Deed::Find(Lookup::Element, key) => find("element", dtype, key),
         Deed::Find(Lookup::Below, key) => find("below", key, key),

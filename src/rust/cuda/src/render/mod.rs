@@ -4,10 +4,10 @@ pub(crate) mod interpreter;
 mod program;
 mod routine;
 
-use gpuvec_core::folds::{Fold, Grouping, Pieces};
+use gpuvec_core::folds::{Fold, Pieces};
 use gpuvec_core::function::Routine;
 use gpuvec_core::linalg::Metric;
-use gpuvec_core::program::Step;
+use gpuvec_core::program::{Step, Width};
 use gpuvec_core::reduce::Reduction;
 use gpuvec_core::DType;
 
@@ -41,7 +41,8 @@ pub enum Kernel {
     Scatter(Vec<Step>, Addressing),
     Lines(Vec<Step>, Fold),
     MergeLines(Fold),
-    Groups(Vec<Step>, Fold),
+    /// With the number of states that a warp keeps.
+    Groups(Vec<Step>, Fold, usize),
     Scan(Vec<Step>, Fold),
     Count(Vec<Step>),
     /// With the type of the positions.
@@ -66,7 +67,7 @@ pub enum Transposition {
 /// How a scatter is told its positions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Addressing {
-    Layout { rank: usize },
+    Layout { rank: usize, width: Width },
     List(DType),
 }
 
@@ -117,7 +118,7 @@ impl Kernel {
             ),
             Self::Scatter(steps, addressing) => {
                 let target = match addressing {
-                    Addressing::Layout { rank } => format!("Layout<{rank}> "),
+                    Addressing::Layout { rank, width } => layout_type(*rank, *width) + " ",
                     Addressing::List(dtype) => format!("const {} *", c_type(*dtype)),
                 };
                 format!(
@@ -130,11 +131,11 @@ impl Kernel {
             Self::MergeLines(fold) => {
                 format!("#define GRID_CONSTANT\n{}{}", block(), lines(*fold, true))
             }
-            Self::Groups(steps, fold) => {
+            Self::Groups(steps, fold, slots) => {
                 let (program, fold) = (single(steps, false), folding(*fold));
                 format!(
-                    "{program}{fold}#define SLOTS {}\n{}",
-                    Grouping::MAX_GROUPS,
+                    "{program}{fold}#define SLOT_BITS {}\n{}",
+                    slots.ilog2(),
                     kernel_file!("groups.cu")
                 )
             }
@@ -158,6 +159,17 @@ fn c_type(dtype: DType) -> &'static str {
         DType::Float => "float",
         DType::Integer | DType::Logical => "int",
     }
+}
+
+fn index_type(width: Width) -> &'static str {
+    match width {
+        Width::Narrow => "unsigned",
+        Width::Wide => "u64",
+    }
+}
+
+fn layout_type(rank: usize, width: Width) -> String {
+    format!("Layout<{rank}, {}>", index_type(width))
 }
 
 fn alias(name: &str, dtype: DType) -> String {

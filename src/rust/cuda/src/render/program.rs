@@ -5,7 +5,7 @@ use gpuvec_core::ops::{NanRule, Op, Rule, CHOICES, COMPLEX, DISTRIBUTIONS, DRAWS
 use gpuvec_core::program::{result_type, Access, Action, Lookup, Pattern, Step};
 use gpuvec_core::DType;
 
-use super::{c_type, kernel_file};
+use super::{c_type, index_type, kernel_file, layout_type};
 
 const OPERATIONS: &str = concat!(
     kernel_file!("arithmetic.cuh"),
@@ -103,6 +103,24 @@ fn headers(steps: &[Step], addresses: bool) -> String {
     headers.into_iter().filter_map(|(needed, text)| needed.then_some(text)).collect()
 }
 
+/// For a standard draw at regular positions, the call that makes a pack of them. Such a draw is
+/// fetched as an input is, since two neighbours share most of the work.
+fn load_of_draws(steps: &[Step], step: &Step) -> Option<String> {
+    let Action::Apply { op, args } = &step.action else { return None };
+    let actions: Vec<&Action> = args.iter().map(|arg| &steps[*arg].action).collect();
+    match (op.name, &actions[..]) {
+        (
+            name @ ("runif" | "rnorm"),
+            [Action::Position(at), Action::Scalar { index: low }, Action::Scalar { index: high }],
+        ) => Some(format!(
+            "load_draws<Standard::{name}>(index, arguments.layout{}, arguments.scalar{low}, \
+             arguments.scalar{high})",
+            at.layout
+        )),
+        _ => None,
+    }
+}
+
 /// The parts of `program.cuh.in` that concern what a program is given.
 #[derive(Default)]
 struct Declarations {
@@ -118,8 +136,8 @@ impl Declarations {
         self.fields += &format!("  const {} *input{input};\n  u64 len{input};\n", c_type(dtype));
     }
 
-    fn layout(&mut self, Pattern { layout, rank }: Pattern) -> String {
-        self.fields += &format!("  Layout<{rank}> layout{layout};\n");
+    fn layout(&mut self, Pattern { layout, rank, width }: Pattern) -> String {
+        self.fields += &format!("  {} layout{layout};\n", layout_type(rank, width));
         format!("arguments.layout{layout}")
     }
 
@@ -138,9 +156,12 @@ impl Declarations {
                 self.input(input, step.dtype);
                 let (loader, bound) = match access {
                     Access::Strided(pattern) => ("strided".to_owned(), self.layout(pattern)),
-                    Access::Recycled => {
+                    Access::Recycled(width) => {
                         self.fields += &format!("  Divisor period{input};\n");
-                        ("recycled".to_owned(), format!("arguments.period{input}"))
+                        (
+                            format!("recycled<{}>", index_type(width)),
+                            format!("arguments.period{input}"),
+                        )
                     }
                     _ => (format!("{access:?}").to_lowercase(), format!("arguments.len{input}")),
                 };
@@ -164,7 +185,12 @@ impl Declarations {
 /// Declares the inputs of `steps`, and the functions that their operations call.
 pub fn preamble(steps: &[Step], result: DType, shape: Shape, addresses: bool) -> String {
     let mut declared = Declarations::default();
-    steps.iter().for_each(|step| declared.declare(steps, step));
+    for (index, step) in steps.iter().enumerate() {
+        declared.declare(steps, step);
+        if let Some(load) = load_of_draws(steps, step) {
+            declared.stream(&format!("draw{index}"), step.dtype, &load);
+        }
+    }
     format!(
         kernel_file!("program.cuh.in"),
         lanes = shape.lanes,
@@ -184,7 +210,10 @@ pub fn preamble(steps: &[Step], result: DType, shape: Shape, addresses: bool) ->
 pub fn program(steps: &[Step], shape: Shape, addresses: bool) -> String {
     let mut compute = String::new();
     for (index, step) in steps.iter().enumerate() {
-        let value = expression(step, |operand| steps[operand].dtype);
+        let value = match load_of_draws(steps, step) {
+            Some(_) => format!("inputs.draw{index}"),
+            None => expression(step, |operand| steps[operand].dtype),
+        };
         compute += &format!("  const {} v{index} = {value};\n", c_type(step.dtype));
     }
     // A lone load keeps NA and NaN as they are.

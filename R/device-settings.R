@@ -4,11 +4,14 @@ device_settings <- function() {
     device = requested_device(),
     limit = Sys.getenv("GPUVEC_MEMORY_LIMIT"),
     threads = as.character(cpu_threads()),
-    folders = cuda_folders(),
-    wheels = wheel_folder(),
     cache = kernel_cache()
   )
   lapply(settings, as_text)
+}
+
+# Apart, since it searches the disk and only a GPU needs it.
+library_settings <- function() {
+  lapply(list(folders = cuda_folders(), wheels = wheel_folder()), as_text)
 }
 
 requested_device <- function() {

@@ -27,6 +27,11 @@ test_that("so are subscripts, scans, margins and counts", {
     expect_same(
       c(x[c(n, 1, 2^31 + 1)], rev(x)[1:2], x[x > n - 2]), c(n, 1, 2^31 + 1, n, n - 1, n - 1, n)
     )
+    # Either side of the size up to which positions are worked out in 32 bits.
+    for (cols in c(2^29, 2^29 + 1, n / 4)) {
+      block <- `dim<-`(x[seq_len(4 * cols)], c(4, cols))[2:3, ]
+      expect_identical(c(sum(block %% 4 == g(2:3)), max(block)), c(2 * cols, 4 * cols - 1))
+    }
     expect_same(which(x %% 2^31 == 1), seq(1, n, 2^31))
     expect_identical(c(which.max(x), which.min(abs(x - n + 3))), c(n, n - 3))
     expect_identical(c(median(x), tail(cumsum(x %% 2), 1)), c((n + 1) / 2, n / 2))

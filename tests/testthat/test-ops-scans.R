@@ -40,8 +40,11 @@ test_that("of two zeros, a running extreme takes the later", {
 })
 
 test_that("a scan carries sums and missing values over every level of its tiles", {
-  n <- 3840 * 33 + 5
+  n <- 5888 * 33 + 5
   x <- replace(rep_len(c(0.25, 3, -1), n), n - 3, NA)
+  expect_same(cumsum(g(x)), cumsum(x))
+  for (size in 5888 + -1:1) expect_same(cumsum(g(x[1:size])), cumsum(x[1:size]))
+  x[7000] <- Inf
   expect_same(cumsum(g(x)), cumsum(x))
   expect_same(cummax(g(seq_len(n) %% 70001L)), cummax(seq_len(n) %% 70001L))
 })

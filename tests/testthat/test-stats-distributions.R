@@ -50,6 +50,8 @@ test_that("each distribution is R's at the edges of its parameters", {
 test_that("the tails are accurate", {
   far <- c(seq(-37.4, 37.4, length.out = 401), -10^(2:9 * 15), 10^-(1:9 * 30), 45, -45, 300, -300)
   expect_distribution("pnorm", list(far), 16)
+  expect_distribution("pnorm", list(seq(-6, 6, length.out = 4001)), 8)
+  expect_same(pnorm(g(c(0, -0, 1e-20, -Inf, Inf, 40, NA, NaN))), c(0.5, 0.5, 0.5, 0, 1, 1, NA, NaN))
   expect_distribution("dnorm", list(far), 16)
   expect_distribution("plogis", list(far * 18), 8)
   expect_distribution("dlogis", list(far * 18), 8)

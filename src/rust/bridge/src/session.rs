@@ -1,5 +1,6 @@
 //! The devices that this process has started, and which one new arrays go to.
 
+use std::ffi::CStr;
 use std::path::PathBuf;
 
 use extendr_api::{Operators, Robj};
@@ -23,12 +24,12 @@ struct Session {
 /// Never locked across a call into R.
 static SESSION: Lazy<Mutex<Session>> = Lazy::new(Mutex::default);
 
-/// What `device_settings()` reads from the environment.
+/// What a function of `device-settings.R` reads from the environment.
 struct Settings(Robj);
 
 impl Settings {
-    fn read() -> Result<Self> {
-        Ok(Self(r::call_package(c"device_settings")?.to_robj()))
+    fn read(function: &'static CStr) -> Result<Self> {
+        Ok(Self(r::call_package(function)?.to_robj()))
     }
 
     fn strings(&self, name: &str) -> Vec<String> {
@@ -39,16 +40,13 @@ impl Settings {
     fn string(&self, name: &str) -> String {
         self.strings(name).concat()
     }
-
-    fn places(&self) -> Places {
-        let folders = self.strings("folders").iter().map(PathBuf::from).collect();
-        Places { folders, wheels: self.string("wheels").into() }
-    }
 }
 
 /// Where to look for NVIDIA's libraries.
 pub fn library_places() -> Result<Places> {
-    Ok(Settings::read()?.places())
+    let settings = Settings::read(c"library_settings")?;
+    let folders = settings.strings("folders").iter().map(PathBuf::from).collect();
+    Ok(Places { folders, wheels: settings.string("wheels").into() })
 }
 
 /// The current device, started as `GPUVEC_DEVICE` says if there is none yet.
@@ -56,7 +54,7 @@ pub fn current() -> Result<&'static Device> {
     if let Some(device) = current_if_started() {
         return Ok(device);
     }
-    select(&Settings::read()?.string("device"), "GPUVEC_DEVICE")
+    select(&Settings::read(c"device_settings")?.string("device"), "GPUVEC_DEVICE")
 }
 
 pub fn current_if_started() -> Option<&'static Device> {
@@ -111,14 +109,14 @@ fn start(gpu: Option<usize>) -> Result<&'static Device> {
     if let Some(device) = started().into_iter().find(|device| device.name() == name) {
         return Ok(device);
     }
-    let settings = Settings::read()?;
+    let settings = Settings::read(c"device_settings")?;
     let limit = Some(settings.string("limit")).filter(|limit| !limit.is_empty());
     let limit = limit.map(|limit| Size::parse(&limit, "GPUVEC_MEMORY_LIMIT")).transpose()?;
     let threads = settings.string("threads").parse().expect("R checked the number");
     let backend: Box<dyn Backend> = match gpu {
         None => Box::new(Cpu::new(threads, Lapack::linked)?),
         Some(ordinal) => {
-            let places = settings.places();
+            let places = library_places()?;
             let cache_folder = settings.string("cache").into();
             Box::new(Cuda::new(ordinal, gpuvec_cuda::Settings { places, cache_folder, threads })?)
         }

@@ -17,9 +17,15 @@ __device__ inline State identity() {
   return {FOLD == Fold::Product ? 1.0 : 0.0, 0, 0, 0};
 }
 
+// Without what is set apart.
+__device__ inline State values_of_lane(const State &state, unsigned from) {
+  return {of_lane(state.first, from), of_lane(state.second, from), HAS_THIRD ? of_lane(state.third, from) : 0, 0};
+}
+
 __device__ inline State of_lane(const State &state, unsigned from) {
-  const double third = HAS_THIRD ? of_lane(state.third, from) : 0;
-  return {of_lane(state.first, from), of_lane(state.second, from), third, of_lane(state.apart, from)};
+  State other = values_of_lane(state, from);
+  other.apart = of_lane(state.apart, from);
+  return other;
 }
 
 __device__ inline double plain(double a) { return missing(a) ? NOT_A_NUMBER : a; }

@@ -25,6 +25,20 @@ struct Merge {
   __device__ State operator()(const State &a, const State &b) const { return merge(a, b); }
 };
 
+// A state with nothing set apart, which merges without a branch.
+struct Usual {
+  State state;
+};
+
+__device__ inline Usual of_lane(const Usual &own, unsigned from) { return {values_of_lane(own.state, from)}; }
+
+__device__ inline Scanned<State> scan_states(const State &own) {
+  if (__syncthreads_or(own.apart != 0)) return scan_block(own, identity(), Merge());
+  const auto merge_usual = [](const Usual &a, const Usual &b) { return Usual{merge_values(a.state, b.state)}; };
+  const Scanned<Usual> scanned = scan_block(Usual{own}, Usual{identity()}, merge_usual);
+  return {scanned.before.state, scanned.total.state};
+}
+
 __device__ inline void post(volatile double *entry, const State &total) {
   // Joined by commas, each would be read back before the next is written.
   entry[0] = total.first;
@@ -142,7 +156,7 @@ struct Tile {
   }
 };
 
-extern "C" __global__ void __launch_bounds__(THREADS, 5)
+extern "C" __global__ void __launch_bounds__(THREADS, 4)
     kernel(const GRID_CONSTANT Arguments arguments, u64 len, u64 start, Board board, Result *out) {
   __shared__ double values[TILE];
   __shared__ unsigned ticket;
@@ -150,7 +164,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 5)
   if (threadIdx.x == 0) ticket = gridDim.x == 1 ? 0 : atomicAdd(board.ticket, 1u) + 1;
   __syncthreads();
   Tile tile = {values, start + u64(ticket) * TILE, len};
-  const Scanned<State> scanned = scan_block(tile.load(arguments), identity(), Merge());
+  const Scanned<State> scanned = scan_states(tile.load(arguments));
   if (own_warp() == WARPS - 1) announce(board, ticket, scanned.total);
   if (own_warp() <= LEVELS) {
     const State part = look_back(board, ticket, own_warp());

@@ -22,11 +22,10 @@ const ALWAYS_CHECKED: usize = 32 << 10;
 const SAMPLES: usize = 256;
 
 #[derive(Clone, Copy)]
-#[repr(C)]
 struct Record {
     /// Of the values as they are on the device.
     digest: u64,
-    sample: u64,
+    sample: Option<u64>,
     /// Whether a writable pointer has ever been lent.
     writable: bool,
     /// Whether the next check must be of all the values.
@@ -59,15 +58,15 @@ unsafe fn bytes<'a>(values: SEXP) -> &'a [u8] {
     }
 }
 
-/// A digest of evenly spaced words, with the first and the last.
-fn sample(bytes: &[u8]) -> u64 {
+/// A digest of evenly spaced words, with the first and the last; or none, if the copy is short.
+fn sample(bytes: &[u8]) -> Option<u64> {
     if bytes.len() <= ALWAYS_CHECKED {
-        return XxHash3_64::oneshot(bytes);
+        return None;
     }
     let last = bytes.len() / 8 - 1;
     let words: [[u8; 8]; SAMPLES] =
         std::array::from_fn(|index| bytes.as_chunks().0[index * last / (SAMPLES - 1)]);
-    XxHash3_64::oneshot(words.as_flattened())
+    Some(XxHash3_64::oneshot(words.as_flattened()))
 }
 
 /// Whether gpuvec made this vector, which is not detached, and not R as a duplicate.
@@ -133,8 +132,9 @@ pub unsafe fn changed(vector: SEXP) -> Option<SEXP> {
     unsafe {
         let loan = of(vector).filter(|loan| record(*loan).writable)?;
         let (record, bytes) = (record(loan), bytes(CAR(loan)));
+        let in_whole = record.suspect || record.sample.is_none();
         let differs = sample(bytes) != record.sample
-            || (record.suspect && XxHash3_64::oneshot(bytes) != record.digest);
+            || (in_whole && XxHash3_64::oneshot(bytes) != record.digest);
         record.suspect &= differs;
         differs.then(|| CAR(loan))
     }

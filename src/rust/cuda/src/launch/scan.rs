@@ -1,13 +1,13 @@
 //! Launches a scan, and lays out the board on which its blocks post their totals.
 
-use gpuvec_core::folds::{Folding, Pieces, State};
+use gpuvec_core::folds::{Folding, State};
 use gpuvec_core::program::Program;
 use gpuvec_core::{Buffer, Result};
 
 use super::{Launcher, SCRATCH_BYTES};
 use crate::context::Current;
 use crate::driver::call;
-use crate::render::Kernel;
+use crate::render::{Kernel, SCAN_TILE};
 
 /// In one launch, whose tree has three levels. Those above them take less than as much again.
 const MAX_TILES: usize = 1 << 15;
@@ -26,7 +26,7 @@ impl Launcher {
         out: &Buffer,
     ) -> Result<()> {
         assert_eq!(out.bytes(), program.len * program.dtype().size());
-        let (scratch, tiles) = (self.scratch, program.len.div_ceil(Pieces::TILE));
+        let (scratch, tiles) = (self.scratch, program.len.div_ceil(SCAN_TILE));
         let at = |offset: usize| scratch + offset as u64;
         let ((steps, arguments), launches) =
             (self.source(current, program)?, tiles.div_ceil(MAX_TILES));
@@ -37,7 +37,7 @@ impl Launcher {
                 _ => at(before % 2 * size_of::<State>()),
             };
             let board = [at(TICKET), at(TOTALS), carry(launch), carry(launch + 1)];
-            let start = (launch * MAX_TILES * Pieces::TILE) as u64;
+            let start = (launch * MAX_TILES * SCAN_TILE) as u64;
             let parameters: [&[u64]; 5] =
                 [&arguments, &[program.len as u64], &[start], &board, &[out.address()]];
             let kernel = Kernel::Scan(steps.clone(), how.fold);

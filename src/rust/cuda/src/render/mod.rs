@@ -24,6 +24,9 @@ use kernel_file;
 pub const WARP: usize = 32;
 /// Threads in a block, for nearly every kernel.
 pub const THREADS: usize = 256;
+/// The elements that a block scans. The fewer tiles there are, the less they wait for each other, and
+/// this many fill the shared memory that any card gives a block.
+pub const SCAN_TILE: usize = 23 * THREADS;
 /// The side of the square that a block transposes.
 pub const TILE: usize = 32;
 /// The side of the square of pairs whose distances a block measures.
@@ -109,7 +112,7 @@ impl Kernel {
                 )
             }
             Self::SettleProduct(dtype) => {
-                block() + &alias("Element", *dtype) + kernel_file!("product.cu")
+                block(Pieces::TILE) + &alias("Element", *dtype) + kernel_file!("product.cu")
             }
             Self::Distances(dtype, metric) => format!(
                 "#define SIDE {PAIRS_SIDE}\n#define METRIC Metric::{metric:?}\n{}{}",
@@ -129,7 +132,7 @@ impl Kernel {
             }
             Self::Lines(steps, fold) => single(steps, false) + &lines(*fold, false),
             Self::MergeLines(fold) => {
-                format!("#define GRID_CONSTANT\n{}{}", block(), lines(*fold, true))
+                format!("#define GRID_CONSTANT\n{}{}", block(Pieces::TILE), lines(*fold, true))
             }
             Self::Groups(steps, fold, slots) => {
                 let (program, fold) = (single(steps, false), folding(*fold));
@@ -140,7 +143,8 @@ impl Kernel {
                 )
             }
             Self::Scan(steps, fold) => {
-                single(steps, false) + &folding(*fold) + kernel_file!("scan.cu")
+                let program = tiled(steps, false, SCAN_TILE);
+                program + &folding(*fold) + kernel_file!("scan.cu")
             }
             Self::Count(steps) => list(steps, DType::Integer, "Count"),
             Self::List(steps, dtype) => list(steps, *dtype, "Positions"),
@@ -176,12 +180,16 @@ fn alias(name: &str, dtype: DType) -> String {
     format!("typedef {} {name};\n", c_type(dtype))
 }
 
-fn block() -> String {
-    format!("#define TILE {}\n{}", Pieces::TILE, kernel_file!("block.cuh"))
+fn block(tile: usize) -> String {
+    format!("#define TILE {tile}\n{}", kernel_file!("block.cuh"))
 }
 
 fn single(steps: &[Step], addresses: bool) -> String {
-    program(steps, Shape::of_single(steps), addresses) + &block() + kernel_file!("single.cuh")
+    tiled(steps, addresses, Pieces::TILE)
+}
+
+fn tiled(steps: &[Step], addresses: bool, tile: usize) -> String {
+    program(steps, Shape::of_single(steps), addresses) + &block(tile) + kernel_file!("single.cuh")
 }
 
 fn folding(fold: Fold) -> String {
@@ -201,7 +209,7 @@ fn sort(stage: SortStage, dtype: DType, payload_size: usize) -> String {
     let word = |size: usize| if size == 8 { "u64" } else { "unsigned" };
     format!(
         "{}{}typedef {} Bits;\ntypedef {} Payload;\n#define INTEGRAL {}\n#define STAGE {stage:?}\n{}{}",
-        block(),
+        block(Pieces::TILE),
         alias("Element", dtype),
         word(dtype.size()),
         word(payload_size),

@@ -106,17 +106,18 @@ fn headers(steps: &[Step], addresses: bool) -> String {
 /// For a standard draw at regular positions, the call that makes a pack of them. Such a draw is
 /// fetched as an input is, since two neighbours share most of the work.
 fn load_of_draws(steps: &[Step], step: &Step) -> Option<String> {
-    let Action::Apply { op, args } = &step.action else { return None };
-    let actions: Vec<&Action> = args.iter().map(|arg| &steps[*arg].action).collect();
-    match (op.name, &actions[..]) {
-        (
-            name @ ("runif" | "rnorm"),
-            [Action::Position(at), Action::Scalar { index: low }, Action::Scalar { index: high }],
-        ) => Some(format!(
-            "load_draws<Standard::{name}>(index, arguments.layout{}, arguments.scalar{low}, \
-             arguments.scalar{high})",
-            at.layout
-        )),
+    let Action::Apply { op: Op { name: name @ ("runif" | "rnorm"), .. }, args } = &step.action
+    else {
+        return None;
+    };
+    match [0, 1, 2].map(|at| &steps[args[at]].action) {
+        [Action::Position(at), Action::Scalar { index: low }, Action::Scalar { index: high }] => {
+            let key = format!("arguments.scalar{low}, arguments.scalar{high}");
+            Some(format!(
+                "load_draws<Standard::{name}>(index, arguments.layout{}, {key})",
+                at.layout
+            ))
+        }
         _ => None,
     }
 }

@@ -38,9 +38,8 @@ __device__ __noinline__ inline double joined(double a, double b) {
 __device__ inline State merge_values(State state, const State &other) {
   const double a = state.first, b = other.first;
   if (SUMS) {
-    const double sum = a + b, from_b = sum - a;
-    state.second += (a - (sum - from_b)) + (b - from_b) + other.second;
-    state.first = sum;
+    state.second += lost_in_sum(a, b) + other.second;
+    state.first = a + b;
     state.third = FOLD == Fold::Sum ? 0 : state.third + other.third;
   } else if (FOLD == Fold::Product) {
     const double product = a * b;

@@ -15,10 +15,8 @@ template <typename T> struct Sum {
   Partial state = {};
 
   __device__ void add(double value) {
-    // Knuth's two-sum: the exact error of one addition.
-    const double sum = state.first + value, from_value = sum - state.first;
-    state.second += (state.first - (sum - from_value)) + (value - from_value);
-    state.first = sum;
+    state.second += lost_in_sum(state.first, value);
+    state.first += value;
   }
   __device__ Partial finish() const { return state; }
   __device__ static Partial merge(Partial a, const Partial &b) {

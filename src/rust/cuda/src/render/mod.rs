@@ -21,6 +21,8 @@ macro_rules! kernel_file {
 }
 use kernel_file;
 
+const COMPENSATED: &str = kernel_file!("compensated.cuh");
+
 pub const WARP: usize = 32;
 /// Threads in a block, for nearly every kernel.
 pub const THREADS: usize = 256;
@@ -102,7 +104,10 @@ impl Kernel {
             }
             Self::Reduce(steps, reduction) => {
                 let program = program(steps, Shape::of_reduction(steps), false);
-                format!("{program}#define REDUCTION {reduction:?}\n{}", kernel_file!("reduce.cu"))
+                format!(
+                    "{program}{COMPENSATED}#define REDUCTION {reduction:?}\n{}",
+                    kernel_file!("reduce.cu")
+                )
             }
             Self::Transpose(dtype, mode) => {
                 format!(
@@ -193,7 +198,7 @@ fn tiled(steps: &[Step], addresses: bool, tile: usize) -> String {
 }
 
 fn folding(fold: Fold) -> String {
-    format!("#define FOLD Fold::{fold:?}\n{}", kernel_file!("fold.cuh"))
+    format!("{COMPENSATED}#define FOLD Fold::{fold:?}\n{}", kernel_file!("fold.cuh"))
 }
 
 fn lines(fold: Fold, merges: bool) -> String {

@@ -1,15 +1,32 @@
 # What follows "gpuvec" in the class: the implicit class that a class attribute would hide.
 implicit_classes <- c("matrix", "array", "double", "integer", "numeric", "logical", "complex")
 
+gpuvec_classes <- c("gpuvec", implicit_classes)
+
 # The attributes that `x` would have as a plain R object.
 own_attributes <- function(x) {
   attributes <- attributes(x)
   if (inherits(x, "gpuvec")) {
     classes <- attributes[["class"]]
-    classes <- classes[!classes %in% c("gpuvec", implicit_classes)]
+    classes <- classes[is.na(base::match(classes, gpuvec_classes))]
     attributes[["class"]] <- if (length(classes) > 0L) classes
   }
   attributes
+}
+
+# dim(), names() and dimnames() look for a method for each class of a gpuvec, which takes longer
+# than a small operation. The commonest calls use these instead.
+
+dim_of <- function(x) {
+  attr(x, "dim", TRUE)
+}
+
+names_of <- function(x) {
+  attr(x, "names", TRUE)
+}
+
+dimnames_of <- function(x) {
+  attr(x, "dimnames", TRUE)
 }
 
 shape_names <- c("dim", "dimnames", "names")

@@ -38,6 +38,10 @@ dress <- function(x, attributes) {
   if (length(attributes) == 0L) x else native(.Call(wrap__array_alias, x, attributes))
 }
 
+named_by <- function(x, names) {
+  if (is.null(names)) x else dress(x, list(names = names))
+}
+
 # A row of the engine's tables of operations. One operand at least is an array.
 operate <- function(name, ...) {
   native(.Call(wrap__op_apply, name, list(...)))

@@ -8,7 +8,8 @@ as_host <- function(x) {
     }
     values <- x
   }
-  attributes(values) <- lapply(own_attributes(x), attribute_to_host)
+  attributes <- own_attributes(x)
+  attributes(values) <- if (length(attributes) > 0L) lapply(attributes, attribute_to_host)
   if (inherits(values, "gpuvec_dist")) {
     oldClass(values) <- setdiff(oldClass(values), "gpuvec_dist")
   }

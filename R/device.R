@@ -22,9 +22,13 @@ gpu_eval <- function(x) {
 }
 
 gpu_sync <- function(...) {
+  if (...length() == 1L) {
+    native(.Call(wrap__array_synchronize, ..1))
+    return(invisible(..1))
+  }
   for (index in seq_len(...length())) {
     gpu_eval(...elt(index))
   }
-  native(.Call(wrap__device_synchronize))
+  native(.Call(wrap__array_synchronize, NULL))
   invisible(if (...length() > 0L) ..1)
 }

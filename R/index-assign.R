@@ -7,6 +7,10 @@
 }
 
 assign_subset <- function(x, subscripts, value) {
+  result <- native(.Call(wrap__shape_replace_usual, x, subscripts, value))
+  if (!is.null(result)) {
+    return(result)
+  }
   if (!is_operand(x) || !is_assignable(value)) {
     return(assign_other("[<-", assign_subset, x, subscripts, value))
   }

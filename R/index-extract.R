@@ -37,6 +37,11 @@ subscript_on_host <- function(operator, x, subscripts, ...) {
     return(x)
   }
   if (missing(drop)) drop <- TRUE
+  result <- if (is_flag(drop)) native(.Call(wrap__shape_extract_usual, x, subscripts, drop))
+  if (is.null(result)) general_subset(x, subscripts, drop) else result
+}
+
+general_subset <- function(x, subscripts, drop) {
   if (array_info(x)$state == "host") {
     # .subset() takes no empty argument.
     whole <- vapply(subscripts, is_every_index, NA)

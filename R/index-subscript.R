@@ -10,11 +10,20 @@ small_extent <- 65536
 
 # The arguments in `...` of the caller. A missing one stands for every index.
 subscripts_of <- function(frame, count) {
-  lapply(sprintf("..%d", seq_len(max(count, 0L))), function(name) {
-    name <- as.name(name)
-    if (eval(call("missing", name), frame)) every_index else eval(name, frame)
-  })
+  if (count < 1L) {
+    return(list())
+  }
+  eval(if (count <= length(usual_readers)) usual_readers[[count]] else reader_of(count), frame)
 }
+
+# A call that lists the first `count` of them.
+reader_of <- function(count) {
+  as.call(c(quote(list), lapply(sprintf("..%d", seq_len(count)), function(name) {
+    call("if", call("missing", as.name(name)), quote(every_index), as.name(name))
+  })))
+}
+
+usual_readers <- lapply(1:3, reader_of)
 
 every_index <- structure(list(), class = "gpuvec_every_index")
 

@@ -22,71 +22,59 @@ product <- function(name, x, y) {
     refuse_non_numbers(x, y, "requires numeric/complex matrix/vector arguments")
     return(if (are_complex(x, y)) complex_product(name, x, y) else call_on_host(name, x, y))
   }
-  transpose_x <- name == "crossprod"
-  transpose_y <- name == "tcrossprod"
-  if (is_unnamed_matrix(x) && is_unnamed_matrix(y)) {
-    return(times(x, y, transpose_x, transpose_y, allows_tf32()))
-  }
-  general_product(name, x, y, transpose_x, transpose_y)
-}
-
-general_product <- function(name, x, y, transpose_x, transpose_y) {
+  transposes <- c(name == "crossprod", name == "tcrossprod")
   shapes <- operand_shapes(name, x, y)
-  left <- factor_margin(name, x, shapes$x, if (transpose_x) 2L else 1L)
-  right <- factor_margin(name, y, shapes$y, if (transpose_y) 1L else 2L)
-  if (left$depth != right$depth) {
+  # Each is the margin that the result keeps, and the one that is summed over.
+  left <- if (transposes[1L]) 2:1 else 1:2
+  right <- if (transposes[2L]) 1:2 else 2:1
+  depth <- shapes$x[left[2L]]
+  if (depth != shapes$y[right[2L]]) {
     stop_argument("non-conformable arguments")
   }
-  attributes <- list(
-    dim = check_extent(c(left$extent, right$extent)),
-    dimnames = product_dimnames(left$dimnames, right$dimnames)
-  )
-  extents <- c(left$extent, left$depth, right$extent, 1)
-  multiplied(x, y, extents, c(transpose_x, transpose_y, allows_tf32()), attributes)
-}
-
-is_unnamed_matrix <- function(x) {
-  is.matrix(x) && is.null(attr(x, "dimnames")) && is.null(names(attr(x, "dim")))
+  dim <- check_extent(c(shapes$x[left[1L]], shapes$y[right[1L]]))
+  dimnames <- if (!is.null(dimnames_of(x)) || !is.null(dimnames_of(y))) {
+    product_dimnames(kept_names(name, x, left[1L], depth), kept_names(name, y, right[1L], depth))
+  }
+  extents <- c(dim[1L], depth, dim[2L], 1)
+  multiplied(x, y, extents, c(transposes, allows_tf32()), list(dim = dim, dimnames = dimnames))
 }
 
 allows_tf32 <- function() {
-  as_flag(getOption("gpuvec.tf32", FALSE), "options(gpuvec.tf32)")
+  as_flag(getOption("gpuvec.tf32") %or% FALSE, "options(gpuvec.tf32)")
 }
 
 # The dimensions that each operand is taken to have. A vector becomes a row or a column, whichever
 # conforms; R's preference when both would is not the same for the three functions.
 operand_shapes <- function(name, x, y) {
-  row <- function(values) c(1, length(values))
-  column <- function(values) c(length(values), 1)
-  if (is.matrix(x) && is.matrix(y)) {
-    list(x = dim(x), y = dim(y))
-  } else if (is.matrix(y)) {
-    depth <- if (name == "tcrossprod") ncol(y) else nrow(y)
-    as_row <- name != "crossprod" && length(x) == depth
-    list(x = if (as_row) row(x) else column(x), y = dim(y))
-  } else if (is.matrix(x)) {
-    as_row <- switch(name,
-      "%*%" = length(y) != ncol(x),
-      crossprod = length(y) != nrow(x),
-      tcrossprod = nrow(x) == 1L
-    )
-    list(x = dim(x), y = if (as_row) row(y) else column(y))
-  } else {
-    x_as_row <- name == "%*%"
-    y_as_row <- name != "tcrossprod" && length(x) == 1L
-    list(x = if (x_as_row) row(x) else column(x), y = if (y_as_row) row(y) else column(y))
+  left <- dim_of(x)
+  right <- dim_of(y)
+  if (length(left) != 2L && length(right) != 2L) {
+    left <- vector_shape(length(x), name == "%*%")
+    right <- vector_shape(length(y), name != "tcrossprod" && length(x) == 1L)
+  } else if (length(left) != 2L) {
+    size <- length(x)
+    depth <- right[if (name == "tcrossprod") 2L else 1L]
+    left <- vector_shape(size, name != "crossprod" && size == depth)
+  } else if (length(right) != 2L) {
+    size <- length(y)
+    as_row <- switch(name, "%*%" = size != left[2L], crossprod = size != left[1L], left[1L] == 1L)
+    right <- vector_shape(size, as_row)
   }
+  list(x = left, y = right)
 }
 
-# The margin of an operand that the result keeps, and the length of the one that is summed over.
-factor_margin <- function(name, x, shape, kept) {
-  depth <- shape[3L - kept]
-  dimnames <- if (is.matrix(x)) {
-    dimnames(x)[kept]
-  } else if (length(dim(x)) == 1L && depth == 1L && name != "tcrossprod") {
-    dimnames(x)
+vector_shape <- function(size, as_row) {
+  if (as_row) c(1, size) else c(size, 1)
+}
+
+# The names of the margin of an operand that the result keeps.
+kept_names <- function(name, x, kept, depth) {
+  rank <- length(dim_of(x))
+  if (rank == 2L) {
+    dimnames_of(x)[kept]
+  } else if (rank == 1L && depth == 1L && name != "tcrossprod") {
+    dimnames_of(x)
   }
-  list(extent = shape[kept], depth = depth, dimnames = dimnames)
 }
 
 # Each side is NULL, or a list of one element.

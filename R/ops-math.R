@@ -3,7 +3,7 @@ scans <- c("cumsum", "cumprod", "cummin", "cummax")
 Math.gpuvec <- function(x, ...) {
   name <- .Generic
   if (...length() == 0L) {
-    result <- native(.Call(wrap__op_unary_bare, name, x, attributes(x)))
+    result <- native(.Call(wrap__op_unary_usual, name, x))
     return(if (is.null(result)) math(name, x) else result)
   }
   if (name == "log" && log_misplaces_arguments) {
@@ -25,8 +25,8 @@ math <- function(name, x, ...) {
   if (!is_operand(x)) {
     return(if (is.complex(x)) complex_math(name, x, ...) else call_on_host(name, x, ...))
   }
-  if (name %in% scans) {
-    return(dress(native(.Call(wrap__fold_scan, x, name)), list(names = names(x))))
+  if (any(name == scans)) {
+    return(named_by(native(.Call(wrap__fold_scan, x, name)), names_of(x)))
   }
   second <- switch(name,
     log = log_base(...),

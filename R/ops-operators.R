@@ -1,15 +1,16 @@
 arithmetic_operators <- c("+", "-", "*", "/", "^", "%%", "%/%")
 
 Ops.gpuvec <- function(e1, e2) {
-  name <- .Generic
   if (missing(e2)) {
-    result <- native(.Call(wrap__op_unary_bare, name, e1, attributes(e1)))
-    return(if (is.null(result)) unary_operator(name, e1) else result)
+    return(unary_operator(.Generic, e1))
   }
-  # This is native(), written out to spare every small operation the call of a closure.
-  result <- .Call(wrap__op_binary_bare, name, e1, e2, attributes(e1), attributes(e2))
-  if (is.list(result)) result <- deliver(result)
-  if (is.null(result)) binary_operator(name, e1, e2) else result
+  result <- .Call(wrap__op_binary_usual, .Generic, e1, e2)
+  # holds_numbers(), written out to spare every small operation the call of a closure.
+  if (is.double(result) || is.logical(result) || is.integer(result)) {
+    return(result)
+  }
+  result <- native(result)
+  if (is.null(result)) binary_operator(.Generic, e1, e2) else result
 }
 
 # The method for chooseOpsMethod(). Ops.gpuvec() hands an operand of another class to that class.
@@ -18,6 +19,10 @@ prefer_gpuvec <- function(x, y, mx, my, cl, reverse) {
 }
 
 unary_operator <- function(name, x) {
+  result <- native(.Call(wrap__op_unary_usual, name, x))
+  if (!is.null(result)) {
+    return(result)
+  }
   if (!is_operand(x)) {
     return(if (is.complex(x) && name != "!") on_parts(x, get(name)) else call_on_host(name, x))
   }

@@ -106,14 +106,20 @@ which_extreme <- function(name) {
 }
 
 max_column <- function(m, ties.method = c("random", "first", "last")) {
-  ties <- base_rules(match.arg(as.vector(ties.method), c("random", "first", "last"), TRUE))[1L]
-  m <- as.matrix(m)
-  if (!is_operand(m) || ncol(m) == 0L) {
-    return(call_on_host("max.col", m, ties))
+  methods <- c("random", "first", "last")
+  ties <- base_rules(as.vector(ties.method))
+  if (!is.character(ties) || !isTRUE(any(ties[1L] == methods))) {
+    ties <- base_rules(match.arg(ties, methods, TRUE))
   }
-  shape <- c(dim(m), 1)
+  if (length(dim_of(m)) != 2L || !is_gpu(m)) {
+    m <- as.matrix(m)
+  }
+  shape <- c(dim_of(m), 1)
+  if (!is_operand(m) || shape[2L] == 0L) {
+    return(call_on_host("max.col", m, ties[1L]))
+  }
   first_max <- function(values) bare(fold_along(values, shape, "which.max"), "integer")
-  switch(ties,
+  switch(ties[1L],
     first = first_max(m),
     last = ncol(m) + 1L - first_max(view(m, length(m) - nrow(m), dim(m), c(1, -nrow(m)))),
     random = first_max(break_ties(bare(m, "double"), shape))

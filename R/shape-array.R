@@ -34,10 +34,14 @@ margin_numbers <- function(x, margin) {
   } else if (holds_numbers(margin)) {
     as.integer(margin)
   }
-  if (is.null(numbers) || !all(numbers %in% seq_along(dim(x)))) {
+  if (is.null(numbers) || anyNA(base::match(numbers, seq_along(dim_of(x))))) {
     stop_argument("the array does not have all the dimensions that are asked for.")
   }
   numbers
+}
+
+has_repeats <- function(margins) {
+  length(margins) > 1L && anyDuplicated(margins) > 0L
 }
 
 diagonal <- function(x = 1, nrow, ncol, names = TRUE) {
@@ -124,22 +128,26 @@ outer_product <- function(X, Y, FUN = "*", ...) {
 
 sweep_out <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   FUN <- match.fun(FUN)
-  if (!is_operand(x) || !is_operand(STATS) || is.null(dim(x))) {
+  dim <- dim_of(x)
+  if (!is_operand(x) || !is_operand(STATS) || is.null(dim)) {
     return(call_on_host("sweep", x, MARGIN, STATS, FUN, check.margin, ...))
   }
   margin <- margin_numbers(x, MARGIN)
-  if (anyDuplicated(margin)) {
+  if (has_repeats(margin)) {
     stop_argument("'MARGIN' must not name a dimension twice")
   }
-  # For its warnings. It spreads the statistics only if its function asks for them.
-  base_rules(base::sweep(x, margin, STATS, function(x, spread) NULL, check.margin))
-  dim <- dim(x)
+  size <- prod(dim[margin])
+  count <- length(STATS)
+  if (!all(count == size, is.null(dim_of(STATS)), is_flag(check.margin))) {
+    # For its warnings. It spreads the statistics only if its function asks for them.
+    base_rules(base::sweep(x, margin, STATS, function(x, spread) NULL, check.margin))
+  }
   order <- c(margin, seq_along(dim)[-margin])
   steps <- double(length(dim))
   steps[order] <- strides(dim[order])
-  size <- prod(dim[margin])
-  if (length(STATS) > 0L && size %% length(STATS) == 0) steps[-margin] <- 0 else size <- length(x)
-  spread <- view(recycled(bare(STATS, swept_type(x, STATS), x), size), 0, dim, steps)
+  if (count > 0L && size %% count == 0) steps[-margin] <- 0 else size <- length(x)
+  values <- bare(STATS, swept_type(x, STATS), x)
+  spread <- view(if (count == size) values else recycled(values, size), 0, dim, steps)
   FUN(x, dress(spread, list(dim = dim)), ...)
 }
 
@@ -172,7 +180,8 @@ max_real_type <- function(x, y) {
 
 # A plain scalar leaves a float a float.
 swept_type <- function(x, statistics) {
-  if (common_type(list(x, statistics)) == "float") "float" else type_of(statistics)
+  type <- type_of(statistics)
+  if (type_of(x) == "float" && common_type(list(x, statistics)) == "float") "float" else type
 }
 
 # With `pad`, a list even if there are no names.

@@ -12,13 +12,23 @@ distribution_operands <- list(
 distribution <- function(..., name, count) {
   arguments <- list(...)
   operands <- arguments[seq_len(count)]
-  if (!all(vapply(operands, is_operand, NA))) {
-    return(call_on_host(name, ...))
+  for (operand in operands) {
+    if (!is_operand(operand)) {
+      return(call_on_host(name, ...))
+    }
   }
-  flags <- Map(as_flag, arguments[-seq_len(count)], names(arguments)[-seq_len(count)])
-  values <- do.call(operate, unname(c(name, operands, flags)))
-  longest <- Find(function(x) length(x) == length(values), operands)
-  dress(values, if (length(values) > 0L || length(operands[[1L]]) == 0L) own_attributes(longest))
+  for (at in count + seq_len(length(arguments) - count)) {
+    arguments[[at]] <- as_flag(arguments[[at]], names(arguments)[at])
+  }
+  values <- native(.Call(wrap__op_apply, name, arguments))
+  size <- length(values)
+  # An empty result takes only the first operand's attributes.
+  for (operand in if (size > 0L) operands else operands[1L]) {
+    if (length(operand) == size) {
+      return(dress(values, own_attributes(operand)))
+    }
+  }
+  values
 }
 
 # This one is written out, since it must tell the original which of `rate` and `scale` was given.

@@ -21,13 +21,15 @@ tabulate_bins <- function(bin, nbins = max(1L, bin, na.rm = TRUE)) {
 }
 
 rowsum.gpuvec <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
-  if (!is_operand(x) || length(dim(x)) > 2L || length(dim(group)) > 1L) {
+  dim <- dim_of(x)
+  if (!is_operand(x) || length(dim) > 2L || length(dim(group)) > 1L) {
     return(call_on_host("rowsum", x, group, reorder, na.rm, ...))
   }
   if (!is.numeric(x)) {
     stop_argument("'x' must be numeric")
   }
-  if (length(group) != NROW(x)) {
+  shape <- if (length(dim) == 2L) dim else c(length(x), 1L)
+  if (length(group) != shape[1L]) {
     stop_argument("incorrect length for 'group'")
   }
   groups <- distinct_groups(group, as_flag(reorder, "reorder"), x)
@@ -35,9 +37,9 @@ rowsum.gpuvec <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
     warn_shape("missing values for 'group'")
   }
   count <- length(groups$values)
-  sums <- fold_groups(x, groups$codes, count, "sum", as_flag(na.rm, "na.rm"), NCOL(x))
-  dimnames <- list(as.character(groups$values), if (is.matrix(x)) colnames(x))
-  dress(bare(sums, type_of(x)), list(dim = c(count, NCOL(x)), dimnames = dimnames))
+  sums <- fold_groups(x, groups$codes, count, "sum", as_flag(na.rm, "na.rm"), shape[2L])
+  dimnames <- list(as.character(groups$values), if (length(dim) == 2L) dimnames_of(x)[[2L]])
+  dress(bare(sums, type_of(x)), list(dim = c(count, shape[2L]), dimnames = dimnames))
 }
 
 # The distinct values of `group`, on the host, and the number of each element's among them.
@@ -63,15 +65,16 @@ distinct_groups <- function(group, sorted, like) {
 # The same without sorting, for integers that lie close together; otherwise NULL.
 counted_groups <- function(group) {
   ends <- extremes(group)
-  if (length(ends) != 2L || anyNA(ends) || diff(ends) >= min(2^20, 4 * length(group))) {
+  span <- ends[2L] - ends[1L]
+  if (length(ends) != 2L || anyNA(ends) || span >= min(2^20, 4 * length(group))) {
     return(NULL)
   }
   if (ends[1L] != 1) {
     group <- group - as.integer(ends[1L]) + 1L
   }
-  used <- as_host(tally(group, diff(ends) + 1)) > 0
+  used <- as_host(tally(group, span + 1)) > 0
   list(
-    values = as.integer(ends[1L] - 1 + which(used)),
+    values = as.integer(ends[1L] - 1 + base::which(used)),
     codes = if (all(used)) group else take(bare(cumsum(used), like = group), group)
   )
 }

@@ -8,24 +8,23 @@ margin_statistic <- function(name, statistic, by_row) {
     if (!is_operand(x)) {
       return(call_on_host(name, x, na.rm, dims, ...))
     }
-    dim <- dim(x)
+    dim <- dim_of(x)
     if (length(dim) < 2L) {
       stop_argument("'x' must be an array of at least two dimensions")
     }
-    if (...length() > 0L || !as_count(dims, "dims") %in% seq_len(length(dim) - 1L)) {
+    if (...length() > 0L || !any(as_count(dims, "dims") == seq_len(length(dim) - 1L))) {
       stop_argument(if (...length() > 0L) "unused argument" else "invalid 'dims'")
     }
     kept <- if (by_row) seq_len(dims) else seq_along(dim)[-seq_len(dims)]
-    values <- over_margin(x, kept, statistic, as_flag(na.rm, "na.rm"))
+    values <- over_margin(x, dim, kept, statistic, as_flag(na.rm, "na.rm"))
     dress(bare(values, real_type(x)), margin_attributes(x, kept))
   }
 }
 
-# Doubles: the statistic for each combination of the dimensions `kept`.
-over_margin <- function(x, kept, name, na.rm) {
-  dim <- dim(x)
+# Doubles: the statistic for each combination of the dimensions `kept`, in an array of `dim`.
+over_margin <- function(x, dim, kept, name, na.rm) {
   folded <- seq_along(dim)[-kept]
-  if (is.unsorted(kept) || any(diff(folded) > 1L)) {
+  if (is.unsorted(kept) || any(folded - folded[1L] >= length(folded))) {
     x <- view(x, 0, dim[c(kept, folded)], strides(dim)[c(kept, folded)])
     return(fold_along(x, c(prod(dim[kept]), prod(dim[folded]), 1), name, na.rm))
   }
@@ -36,9 +35,10 @@ over_margin <- function(x, kept, name, na.rm) {
 
 margin_attributes <- function(x, kept) {
   if (length(kept) == 1L) {
-    list(names = dimnames(x)[[kept]])
+    names <- dimnames_of(x)[[kept]]
+    if (!is.null(names)) list(names = names)
   } else {
-    list(dim = dim(x)[kept], dimnames = dimnames(x)[kept])
+    list(dim = dim_of(x)[kept], dimnames = dimnames_of(x)[kept])
   }
 }
 
@@ -46,9 +46,7 @@ statistics <- c("sum", "mean", "min", "max", "var", "sd", "which.min", "which.ma
 
 # What `fun`, called with `arguments` after the data, computes; NULL unless the device can.
 recognise_statistic <- function(fun, arguments) {
-  original <- function(fun) if (methods::is(fun, "standardGeneric")) fun@default@.Data else fun
-  is_it <- function(name) identical(original(fun), get(name, asNamespace("stats")))
-  name <- Find(is_it, statistics)
+  name <- statistic_name(fun)
   if (is.null(name)) {
     return(NULL)
   }
@@ -60,8 +58,20 @@ recognise_statistic <- function(fun, arguments) {
   }
 }
 
+statistic_name <- function(fun) {
+  if (isS4(fun) && methods::is(fun, "standardGeneric")) {
+    fun <- fun@default@.Data
+  }
+  home <- asNamespace("stats")
+  for (name in statistics) {
+    if (identical(fun, get(name, home))) {
+      return(name)
+    }
+  }
+}
+
 is_flag <- function(value) {
-  isTRUE(value) || isFALSE(value)
+  is.logical(value) && length(value) == 1L && !is.na(value)
 }
 
 # `fold`(values, name, na.rm) gives doubles for each line of values like `x`. This gives them the
@@ -100,7 +110,7 @@ apply_statistic <- function(X, MARGIN, FUN, ..., simplify = TRUE) { # nolint: ob
   kept <- if (!is.null(statistic)) plain_margin(X, MARGIN, statistic$name)
   values <- if (!is.null(kept)) {
     line_statistic(X, statistic, function(x, name, na.rm) {
-      over_margin(dress(bare(x), list(dim = dim(X))), kept, name, na.rm)
+      over_margin(x, dim_of(X), kept, name, na.rm)
     })
   }
   if (is.null(values)) {
@@ -115,7 +125,8 @@ apply_statistic <- function(X, MARGIN, FUN, ..., simplify = TRUE) { # nolint: ob
 
 # The dimensions that `margin` keeps, or NULL for a case that is left to base R.
 plain_margin <- function(x, margin, name) {
-  if (is.null(dim(x))) {
+  dim <- dim_of(x)
+  if (is.null(dim)) {
     stop_argument("dim(X) must have a positive length")
   }
   if (is.numeric(margin) && isTRUE(all(margin < 0))) {
@@ -126,8 +137,8 @@ plain_margin <- function(x, margin, name) {
     margin <- 3L + margin
   }
   kept <- margin_numbers(x, margin)
-  gives_matrix <- name == "var" && length(dim(x)) - length(kept) == 2L
-  if (all(length(x) > 0L, length(kept) > 0L, !anyDuplicated(kept), !gives_matrix)) kept
+  gives_matrix <- name == "var" && length(dim) - length(kept) == 2L
+  if (all(dim > 0L, length(kept) > 0L, !has_repeats(kept), !gives_matrix)) kept
 }
 
 scale.gpuvec <- function(x, center = TRUE, scale = TRUE) {

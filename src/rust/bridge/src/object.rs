@@ -7,10 +7,10 @@ use std::ffi::{c_char, CStr};
 
 use extendr_api::{GetSexp, Robj};
 use extendr_ffi::{
-    Rf_allocVector, Rf_mkCharLenCE, Rf_protect, Rf_unprotect, DATAPTR_RO, R_CHAR, SET_STRING_ELT,
+    Rf_allocVector, Rf_mkCharLenCE, Rf_protect, Rf_unprotect, ALTREP, DATAPTR_RO, R_CHAR, SET_STRING_ELT,
     SET_VECTOR_ELT, SEXP, SEXPTYPE, STRING_ELT, TYPEOF, VECTOR_ELT, XLENGTH,
 };
-use gpuvec_core::Result;
+use gpuvec_core::{na, Result};
 
 use crate::r;
 
@@ -87,16 +87,33 @@ impl Object {
         // SAFETY: the first call expands a compact vector, which may fail; the second cannot.
         // Callers pair `T` with its type.
         unsafe {
-            r::protect(|| {
-                DATAPTR_RO(vector);
-                r::nil()
-            })?;
+            if ALTREP(vector) != 0 {
+                r::protect(|| {
+                    DATAPTR_RO(vector);
+                    r::nil()
+                })?;
+            }
             Ok(std::slice::from_raw_parts(DATAPTR_RO(vector).cast(), len))
         }
     }
 
     pub fn doubles(&self) -> Result<&[f64]> {
         self.slice(SEXPTYPE::REALSXP)
+    }
+
+    /// The value of a logical, integer or double vector of one element, unless it is an ALTREP.
+    pub fn plain_scalar(&self) -> Option<f64> {
+        // SAFETY: the object is live, and is read only as the type and length that it has.
+        unsafe {
+            let is_one = || ALTREP(self.0) == 0 && XLENGTH(self.0) == 1;
+            match TYPEOF(self.0) {
+                SEXPTYPE::REALSXP if is_one() => Some(*DATAPTR_RO(self.0).cast()),
+                SEXPTYPE::INTSXP | SEXPTYPE::LGLSXP if is_one() => {
+                    Some(na::from_integer(*DATAPTR_RO(self.0).cast()))
+                }
+                _ => None,
+            }
+        }
     }
 
     /// The real and imaginary part of each element of a complex vector.
@@ -130,8 +147,12 @@ impl Object {
 
     /// Whether it has the class of a gpuvec, as host data can.
     pub fn claims_device(&self) -> bool {
+        self.inherits(c"gpuvec")
+    }
+
+    pub fn inherits(&self, class: &CStr) -> bool {
         // SAFETY: the object is live, and the name is a C string.
-        unsafe { r::Rf_inherits(self.0, c"gpuvec".as_ptr()) }.into()
+        unsafe { r::Rf_inherits(self.0, class.as_ptr()) }.into()
     }
 
     pub fn is_null(&self) -> bool {

@@ -25,6 +25,7 @@ extern "C" {
     pub fn Rf_lang4(function: SEXP, first: SEXP, second: SEXP, third: SEXP) -> SEXP;
     pub fn Rf_GetOption1(name: SEXP) -> SEXP;
     pub fn Rf_ScalarLogical(value: i32) -> SEXP;
+    pub fn Rf_copyMostAttrib(from: SEXP, to: SEXP);
     pub fn Rf_isObject(object: SEXP) -> Rboolean;
     pub fn Rf_inherits(object: SEXP, class: *const c_char) -> Rboolean;
 }

@@ -197,10 +197,18 @@ fn over(pointer: SEXP, dtype: DType) -> Result<Object> {
 
 /// A new gpuvec; see [`attributes::finish`] for `attributes`.
 pub fn wrap(array: Array, attributes: &Object) -> Result<Object> {
+    wrap_with(array, |object| attributes::finish(object, attributes))
+}
+
+/// A new gpuvec, which `finish` gives its attributes and seals.
+pub fn wrap_with(
+    array: Array,
+    finish: impl FnOnce(&Object) -> gpuvec_core::Result<()>,
+) -> Result<Object> {
     let (dtype, len) = (array.dtype(), array.len());
     let pointer = handle::new_pointer(dtype, len, Place::Device(array), r::nil())?;
     let object = over(pointer.raw(), dtype)?;
-    attributes::finish(&object, attributes)?;
+    finish(&object)?;
     Ok(object)
 }
 

@@ -125,6 +125,13 @@ fn array_evaluate(x: &Object) -> Result<Object> {
     Ok(Object::null())
 }
 
+/// Evaluates `x`, and waits for every device.
+fn array_synchronize(x: &Object) -> Result<Object> {
+    let nothing = array_evaluate(x)?;
+    session::started().iter().try_for_each(|device| device.backend()?.synchronize())?;
+    Ok(nothing)
+}
+
 fn array_free(x: &Object) -> Result<Object> {
     if let Some(handle) = handle_of(x)? {
         handle.free();
@@ -144,5 +151,6 @@ routines! {
     array_gather(x, positions),
     array_fallback(x, reader),
     array_evaluate(x),
+    array_synchronize(x),
     array_free(x),
 }

@@ -1,13 +1,14 @@
-//! Operations on arrays. R has worked out the attributes of each result.
+//! Operations on arrays. Outside the usual cases, R has worked out the attributes of each result.
+
+use std::cmp::Ordering;
 
 use gpuvec_core::ops::Op;
-use gpuvec_core::{Array, Operand};
+use gpuvec_core::{Array, DType, Operand};
 
 use super::convert::{array, arrays, doubles, missing, operand, result, shared_device};
 use super::routines::routines;
-use crate::altrep::wrap;
-use crate::attributes::{shape, Shape};
-use crate::host;
+use crate::altrep::{wrap, wrap_with};
+use crate::attributes::{inherit, Usual};
 use crate::object::Object;
 use crate::signal::Result;
 
@@ -15,50 +16,50 @@ fn op_unary(name: &Object, x: &Object, attributes: &Object) -> Result<Object> {
     wrap(Array::apply(name.text(), vec![Operand::Array(array(x)?)])?, attributes)
 }
 
-/// The usual case, without the cost of R code: a row of the table, on a vector that has at most
-/// dimensions. Otherwise `NULL`.
-fn op_unary_bare(name: &Object, x: &Object, x_attributes: &Object) -> Result<Object> {
-    let is_usual = host::describe(x).is_ok() && shape(x_attributes) != Shape::Other;
-    match is_usual && Op::find(name.text(), 1).is_ok() {
-        true => op_unary(name, x, x_attributes),
-        false => Ok(Object::null()),
-    }
+/// The usual case, without the cost of R code: a row of the table, on a [`Usual`] operand.
+/// Otherwise `NULL`.
+fn op_unary_usual(name: &Object, x: &Object) -> Result<Object> {
+    let name = name.text();
+    let Some(usual) = Usual::of(x).filter(|_| Op::find(name, 1).is_ok()) else {
+        return Ok(Object::null());
+    };
+    let array = Array::apply(name, vec![Operand::Array(array(x)?)])?;
+    // An operator that changes the type keeps only the shape.
+    let all = !matches!(name, "+" | "-" | "!") || (usual.dtype == DType::Logical) == (name == "!");
+    wrap_with(array, |object| inherit(object, &[&usual], all))
 }
 
-fn op_binary(name: &Object, x: &Object, y: &Object, attributes: &Object) -> Result<Object> {
+fn binary(name: &str, x: &Object, y: &Object) -> Result<Array> {
     let device = shared_device([x, y])?;
     let first = operand(x, device)?;
     let second = if x.raw() == y.raw() { first.clone() } else { operand(y, device)? };
-    wrap(Array::apply(name.text(), vec![first, second])?, attributes)
+    Ok(Array::apply(name, vec![first, second])?)
 }
 
-/// The usual case, without the cost of R code: vectors that recycle evenly, and have at most
-/// the dimensions of the result. Otherwise `NULL`.
-fn op_binary_bare(
-    name: &Object,
-    x: &Object,
-    y: &Object,
-    x_attributes: &Object,
-    y_attributes: &Object,
-) -> Result<Object> {
-    let none = Object::null();
-    let (Ok((_, x_len)), Ok((_, y_len))) = (host::describe(x), host::describe(y)) else {
-        return Ok(none);
+fn op_binary(name: &Object, x: &Object, y: &Object, attributes: &Object) -> Result<Object> {
+    wrap(binary(name.text(), x, y)?, attributes)
+}
+
+/// The usual case of an operator, without the cost of R code: [`Usual`] operands that recycle
+/// evenly, and have the dimensions of the result or none. Otherwise `NULL`.
+fn op_binary_usual(name: &Object, x: &Object, y: &Object) -> Result<Object> {
+    let (Some(first), Some(second)) = (Usual::of(x), Usual::of(y)) else {
+        return Ok(Object::null());
     };
-    // R has rules of its own for an array of one element or none.
-    let fills = |array: usize, other: usize| array > 1 && array.is_multiple_of(other);
-    let attributes = match (shape(x_attributes), shape(y_attributes)) {
-        (Shape::Bare, Shape::Bare)
-            if x_len.is_multiple_of(y_len) || y_len.is_multiple_of(x_len) =>
-        {
-            &none
-        }
-        (Shape::Array(_), Shape::Bare) if fills(x_len, y_len) => x_attributes,
-        (Shape::Bare, Shape::Array(_)) if fills(y_len, x_len) => y_attributes,
-        (Shape::Array(x), Shape::Array(y)) if x == y && x_len > 1 => x_attributes,
-        _ => return Ok(none),
+    let fills = |long: &Usual, short: &Usual| {
+        short.dim.is_empty() && long.len > 0 && long.len.is_multiple_of(short.len)
     };
-    op_binary(name, x, y, attributes)
+    let conform = first.dim == second.dim || first.dim.is_empty() || second.dim.is_empty();
+    let longest: &[&Usual] = match first.len.cmp(&second.len) {
+        Ordering::Equal if conform && first.len > 0 => &[&first, &second],
+        Ordering::Greater if fills(&first, &second) => &[&first],
+        Ordering::Less if fills(&second, &first) => &[&second],
+        _ => return Ok(Object::null()),
+    };
+    let array = binary(name.text(), x, y)?;
+    // Of the operators, only the arithmetic ones give numbers.
+    let is_arithmetic = array.dtype() != DType::Logical;
+    wrap_with(array, |object| inherit(object, longest, is_arithmetic))
 }
 
 fn op_apply(name: &Object, operands: &Object) -> Result<Object> {
@@ -98,9 +99,9 @@ fn reduce_extremes(x: &Object) -> Result<Object> {
 routines! {
     get_compute_metadata:
     op_unary(name, x, attributes),
-    op_unary_bare(name, x, x_attributes),
+    op_unary_usual(name, x),
     op_binary(name, x, y, attributes),
-    op_binary_bare(name, x, y, x_attributes, y_attributes),
+    op_binary_usual(name, x, y),
     op_apply(name, operands),
     reduce_sum(x, na_rm),
     reduce_product(x, na_rm),

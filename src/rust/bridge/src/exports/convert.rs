@@ -48,9 +48,12 @@ pub fn arrays(x: &Object, y: &Object) -> Result<[Array; 2]> {
 }
 
 pub fn operand(x: &Object, device: &'static Device) -> Result<Operand> {
+    if let Some(handle) = handle_of(x)? {
+        return Ok(Operand::Array(handle.array(|| Ok(device))?));
+    }
     let (dtype, len) = host::describe(x)?;
-    if len == 1 && handle_of(x)?.is_none() && !x.claims_device() {
-        return Ok(Operand::Scalar(host::scalar(x)?, dtype));
+    if len == 1 && !x.claims_device() {
+        return Ok(Operand::Scalar(x.plain_scalar().map_or_else(|| host::scalar(x), Ok)?, dtype));
     }
     Ok(Operand::Array(array_of(x, || Ok(device))?))
 }

@@ -54,13 +54,6 @@ fn device_row(gpu: Option<usize>, model: &str, total: u64, mut free: Option<u64>
 }
 
 #[extendr]
-fn device_synchronize() -> Robj {
-    respond(|| {
-        Ok(session::started().iter().try_for_each(|device| device.backend()?.synchronize())?)
-    })
-}
-
-#[extendr]
 fn memory_report() -> Robj {
     respond(|| {
         let device = session::current()?;
@@ -118,7 +111,6 @@ extendr_module! {
     fn device_current;
     fn device_select;
     fn device_list;
-    fn device_synchronize;
     fn memory_report;
     fn memory_set_limit;
     fn memory_reclaim;

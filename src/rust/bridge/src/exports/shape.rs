@@ -1,16 +1,18 @@
-//! Making, rearranging and assigning to arrays. R has checked the subscripts, and adds attributes.
-//! `like` is an array whose device the result should share, or `NULL`.
+//! Making, rearranging and assigning to arrays. Outside the usual cases, R has checked the
+//! subscripts, and adds attributes. `like` is an array whose device the result should share, or `NULL`.
 
 use gpuvec_core::layout::{Axis, Layout};
 use gpuvec_core::subscript::Subscript;
 use gpuvec_core::{Array, DType, Device};
 
-use super::convert::{array, counts, doubles, result, shared_device, typed};
+use super::convert::{array, counts, doubles, dtype_of, result, shared_device, typed};
 use super::routines::routines;
-use crate::altrep::array_of;
+use crate::altrep::{array_of, handle_of, wrap_with};
+use crate::attributes::{inherit, reshape, Usual};
+use crate::handle::Place;
 use crate::object::Object;
 use crate::signal::Result;
-use crate::survey::survey;
+use crate::survey::{run, survey};
 
 fn layout(offset: &Object, extents: &Object, steps: &Object) -> Result<Layout> {
     let axes = counts(extents)?.into_iter().zip(steps.doubles()?);
@@ -87,6 +89,91 @@ fn shape_replace(
     result(x.replace(&counts(extents)?, &subscripts(list, x.device())?, &values)?)
 }
 
+/// The usual subscripts: for a vector or for each dimension, a missing one or a run within range.
+struct Block {
+    array: Array,
+    extents: Vec<usize>,
+    runs: Vec<Subscript>,
+    counts: Vec<usize>,
+}
+
+impl Block {
+    /// `list` is from `subscripts_of()`. `None` for any others, and unless `x` is on a device.
+    fn of(x: &Usual, list: &Object) -> Result<Option<Self>> {
+        let extents = match list.items().count() {
+            1 if x.dim.len() != 1 => vec![x.len],
+            count if count > 1 && count == x.dim.len() => {
+                x.dim.iter().map(|extent| *extent as usize).collect()
+            }
+            _ => return Ok(None),
+        };
+        let (mut runs, mut counts) = (Vec::new(), Vec::new());
+        for (subscript, extent) in list.items().zip(&extents) {
+            let Some((first, step, count)) = run_within(&subscript, *extent)? else {
+                return Ok(None);
+            };
+            runs.push(Subscript::Run { first, step, count });
+            counts.push(count);
+        }
+        Ok(match handle_of(x.object)?.map(|handle| handle.place()) {
+            Some(Place::Device(array)) => Some(Self { array, extents, runs, counts }),
+            _ => None,
+        })
+    }
+
+    fn len(&self) -> usize {
+        self.counts.iter().product()
+    }
+}
+
+/// The first index, step and count of a subscript that selects some of `extent` elements evenly.
+fn run_within(subscript: &Object, extent: usize) -> Result<Option<(usize, isize, usize)>> {
+    if subscript.inherits(c"gpuvec_every_index") {
+        return Ok((extent > 0).then_some((1, 1, extent)));
+    }
+    let is_numbers = |i: &Usual| i.dtype != DType::Logical && i.len > 0 && i.dim.is_empty();
+    let Some(i) = Usual::of(subscript).filter(|i| is_numbers(i) && !subscript.claims_device())
+    else {
+        return Ok(None);
+    };
+    let is_within = |index: f64| (1.0..=extent as f64).contains(&index);
+    let found = run(subscript)?.filter(|&[first, step]| {
+        step != 0.0 && is_within(first) && is_within(first + step * (i.len - 1) as f64)
+    });
+    Ok(found.map(|[first, step]| (first as usize, step as isize, i.len)))
+}
+
+/// The usual case of `[`, without the cost of R code: a [`Block`] of several elements, from an
+/// array without names. Otherwise `NULL`.
+fn shape_extract_usual(x: &Object, list: &Object, drop: &Object) -> Result<Object> {
+    let Some(x) = Usual::of(x).filter(|x| !x.named) else { return Ok(Object::null()) };
+    let Some(block) = Block::of(&x, list)?.filter(|block| block.len() > 1) else {
+        return Ok(Object::null());
+    };
+    let drop = drop.flag()?;
+    let kept = block.counts.iter().filter(|count| !drop || **count > 1);
+    let dim: Vec<i32> = kept.map(|count| *count as i32).collect();
+    let values = block.array.extract(&block.extents, &block.runs)?;
+    wrap_with(values, |object| reshape(object, if dim.len() > 1 { &dim } else { &[] }))
+}
+
+/// The usual case of `[<-`, without the cost of R code: a [`Block`], and `values` that fill it evenly
+/// and leave the type as it is. Otherwise `NULL`.
+fn shape_replace_usual(x: &Object, list: &Object, values: &Object) -> Result<Object> {
+    let (Some(usual), Some(new)) = (Usual::of(x), Usual::of(values)) else {
+        return Ok(Object::null());
+    };
+    let fits = |block: &Block| block.len().is_multiple_of(new.len);
+    let Some(Block { array, extents, runs, .. }) = Block::of(&usual, list)?.filter(fits) else {
+        return Ok(Object::null());
+    };
+    if dtype_of(values)? > array.dtype() {
+        return Ok(Object::null());
+    }
+    let values = typed(values, array.dtype(), array.device())?;
+    wrap_with(array.replace(&extents, &runs, &values)?, |object| inherit(object, &[&usual], true))
+}
+
 fn shape_stack(parts: &Object, rows: &Object, cols: &Object, dtype: &Object) -> Result<Object> {
     let (dtype, device) = (DType::from_name(dtype.text())?, shared_device(parts.items())?);
     let part = |(part, rows): (Object, usize)| Ok((typed(&part, dtype, device)?, rows));
@@ -104,5 +191,7 @@ routines! {
     shape_recycled(x, len),
     shape_extract(x, extents, list),
     shape_replace(x, extents, list, values, dtype),
+    shape_extract_usual(x, list, drop),
+    shape_replace_usual(x, list, values),
     shape_stack(parts, rows, cols, dtype),
 }

@@ -7,6 +7,7 @@ mod read;
 mod window;
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::LazyLock;
 
 use extendr_ffi::{R_ExternalPtrProtected, R_SetExternalPtrProtected, SEXP};
 use gpuvec_core::{Array, DType, Device, Error};
@@ -31,7 +32,8 @@ struct State {
     dtype: DType,
     len: usize,
     place: Mutex<Place>,
-    window: Window,
+    /// Few arrays need one, and it takes an allocation.
+    window: LazyLock<Window>,
     /// Whether R's own reads of this array have been counted as a fallback.
     counted: AtomicBool,
     /// Whether C code may be pointing into the host copy, which must then stay.
@@ -57,7 +59,7 @@ pub fn new_pointer(dtype: DType, len: usize, place: Place, host_copy: SEXP) -> R
         dtype,
         len,
         place,
-        window: Window::default(),
+        window: LazyLock::new(Window::default),
         counted,
         lent: false.into(),
         stands_for_two: false.into(),

@@ -117,7 +117,7 @@ impl Array {
         Ok(array)
     }
 
-    fn extent(&self) -> Extent {
+    pub(super) fn extent(&self) -> Extent {
         match &*self.0.state.lock() {
             State::Pending(expression) => expression.extent,
             _ => Extent { inputs: 1, pinned: self.bytes(), ..Extent::default() },

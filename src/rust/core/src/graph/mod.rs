@@ -19,7 +19,7 @@ mod view;
 mod walk;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 
@@ -41,14 +41,18 @@ struct Node {
     device: &'static Device,
     dtype: DType,
     len: usize,
-    /// Locked only to read or replace it, never across an allocation or a launch.
+    /// Locked only to read or replace it, never across an allocation on the device or a launch.
+    /// A walk locks operands while it holds this, so nothing may lock in the other order.
     state: Mutex<State>,
     /// Whether some kernel has computed all of this node without storing it.
     computed: AtomicBool,
     /// How many operations in progress need this node to stay on the device.
     pins: AtomicUsize,
     last_use: AtomicU64,
-    history: Mutex<History>,
+    /// Its index in the latest walk that reached it. Only one thread at a time walks a graph.
+    walked_at: AtomicUsize,
+    /// Few nodes need one, and it takes an allocation.
+    history: LazyLock<Mutex<History>>,
 }
 
 #[derive(Clone)]
@@ -132,7 +136,8 @@ impl Array {
             computed: AtomicBool::new(false),
             pins: AtomicUsize::new(0),
             last_use: AtomicU64::new(device.arrays.tick()),
-            history: Mutex::default(),
+            walked_at: AtomicUsize::new(0),
+            history: LazyLock::new(Mutex::default),
         }));
         device.arrays.add(&array);
         array

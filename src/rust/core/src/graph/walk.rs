@@ -1,8 +1,11 @@
 //! A snapshot of the graph below one node, with each shared node listed once.
 
+use std::ops::Deref;
+use std::sync::atomic::Ordering;
 use std::sync::Arc;
 
-use super::{Array, Extent, Kind, Operand, State, MAX_OPERATIONS};
+use super::{Array, Expression, Extent, Kind, Operand, State, MAX_OPERATIONS};
+use crate::ops::OPERAND_NAMES;
 use crate::program::Lookup;
 use crate::{Buffer, DType};
 
@@ -33,7 +36,7 @@ pub(super) enum Source {
     Pending {
         kind: Kind,
         domain: DType,
-        args: Vec<Arg>,
+        args: Args,
     },
 }
 
@@ -41,6 +44,20 @@ pub(super) enum Source {
 pub(super) enum Arg {
     Entry(usize),
     Scalar(f64),
+}
+
+/// The operands of an entry. They are kept in place, since one evaluation takes several walks.
+pub(super) struct Args {
+    len: usize,
+    items: [Arg; OPERAND_NAMES.len()],
+}
+
+impl Deref for Args {
+    type Target = [Arg];
+
+    fn deref(&self) -> &[Arg] {
+        &self.items[..self.len]
+    }
 }
 
 impl Entry {
@@ -59,38 +76,42 @@ impl Entry {
 
 impl Walk {
     pub fn new(root: &Array) -> Self {
-        let mut walk = Self { entries: Vec::new() };
+        let extent = root.extent();
+        let mut walk = Self { entries: Vec::with_capacity(extent.operations + extent.inputs) };
         walk.visit(root);
         walk
     }
 
     /// Recurses at most [`MAX_OPERATIONS`] deep.
     fn visit(&mut self, array: &Array) -> usize {
-        if let Some(index) = self.entries.iter().position(|entry| entry.array.is(array)) {
+        let index = array.0.walked_at.load(Ordering::Relaxed);
+        if self.entries.get(index).is_some_and(|entry| entry.array.is(array)) {
             return index;
         }
-        let state = array.0.state.lock().clone();
-        let source = match state {
-            State::Stored(buffer) => Source::Stored(buffer),
+        let source = match &*array.0.state.lock() {
+            State::Stored(buffer) => Source::Stored(buffer.clone()),
             State::Spilled(_) | State::Overwritten(_) => Source::Away,
-            State::Pending(expression) => {
-                let tables = expression.kind.tables();
-                let args =
-                    expression.operands.iter().enumerate().map(|(at, operand)| match operand {
+            State::Pending(Expression { kind, domain, operands, .. }) => {
+                let mut items = [Arg::Scalar(0.0); OPERAND_NAMES.len()];
+                for (at, operand) in operands.iter().enumerate() {
+                    items[at] = match operand {
                         Operand::Scalar(value, _) => Arg::Scalar(*value),
                         Operand::Array(array) => {
                             let index = self.visit(array);
                             self.entries[index].readers += 1;
-                            self.entries[index].table_readers += usize::from(at < tables);
+                            self.entries[index].table_readers += usize::from(at < kind.tables());
                             Arg::Entry(index)
                         }
-                    });
-                let args = args.collect();
-                Source::Pending { kind: expression.kind, domain: expression.domain, args }
+                    };
+                }
+                let args = Args { len: operands.len(), items };
+                Source::Pending { kind: kind.clone(), domain: *domain, args }
             }
         };
+        let index = self.entries.len();
+        array.0.walked_at.store(index, Ordering::Relaxed);
         self.entries.push(Entry { array: array.clone(), source, readers: 0, table_readers: 0 });
-        self.entries.len() - 1
+        index
     }
 
     pub fn root(&self) -> usize {
@@ -130,7 +151,11 @@ impl Walk {
     /// that is read twice. In `x <- x + h * sin(x)` that is an earlier `x`; a cut at `sin(x)` would
     /// leave all of `x` to be computed again.
     pub fn best_cut(&self) -> Array {
-        let best = (0..self.root()).max_by_key(|&index| {
+        // The largest part is always an operand of the root.
+        let is_operand = |index: usize| self.entries[self.root()].operands().any(|at| at == index);
+        let candidates =
+            (0..self.root()).filter(|&index| self.entries[index].readers > 1 || is_operand(index));
+        let best = candidates.max_by_key(|&index| {
             let operations = self.extent(index).operations;
             let shared = self.entries[index].readers > 1 && operations >= MAX_OPERATIONS / 2;
             (shared, operations)

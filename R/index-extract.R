@@ -65,12 +65,12 @@ extract <- function(x, subscripts, drop) {
 }
 
 is_one_index <- function(i) {
-  is.numeric(i) && length(i) == 1L && !is.object(i) && isTRUE(i >= 1)
+  !is.object(i) && is.numeric(i) && length(i) == 1L && isTRUE(i >= 1)
 }
 
 extract_vector <- function(x, i, drop = TRUE) {
   attributes <- NULL
-  if (!is.null(names(x)) || length(dim(x)) == 1L || is.character(i)) {
+  if (!is.null(names_of(x)) || length(dim_of(x)) == 1L || is.character(i)) {
     i <- subscript_on_host(quote(`[`), positions(x), list(i), drop = drop)
     attributes <- attributes(i)
     attributes(i) <- NULL

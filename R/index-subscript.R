@@ -157,7 +157,7 @@ stop_out_of_bounds <- function() {
 }
 
 is_matrix_index <- function(x, i) {
-  is.matrix(i) && ncol(i) == length(dim(x)) && (is.numeric(i) || is.character(i))
+  !is.logical(i) && is.matrix(i) && ncol(i) == length(dim(x)) && (is.numeric(i) || is.character(i))
 }
 
 # The position that each row of `rows` names. The first NA or zero in a row decides it.

@@ -18,6 +18,11 @@ if (getRversion() < "4.3.0") {
 }
 
 product <- function(name, x, y) {
+  result <- native(.Call(wrap__matrix_product_usual, name, x, y))
+  if (is.null(result)) general_product(name, x, y) else result
+}
+
+general_product <- function(name, x, y) {
   if (!is_operand(x) || !is_operand(y)) {
     refuse_non_numbers(x, y, "requires numeric/complex matrix/vector arguments")
     return(if (are_complex(x, y)) complex_product(name, x, y) else call_on_host(name, x, y))
@@ -40,7 +45,7 @@ product <- function(name, x, y) {
 }
 
 allows_tf32 <- function() {
-  as_flag(getOption("gpuvec.tf32") %or% FALSE, "options(gpuvec.tf32)")
+  as_flag(getOption("gpuvec.tf32", FALSE), "options(gpuvec.tf32)")
 }
 
 # The dimensions that each operand is taken to have. A vector becomes a row or a column, whichever

@@ -1,10 +1,14 @@
 Summary.gpuvec <- function(..., na.rm = FALSE) {
   name <- .Generic
+  # The commonest case. summarise() would add a tenth to the time of summing 800 MB.
+  if (...length() == 1L && name == "sum") {
+    total <- native(.Call(wrap__reduce_sum_usual, ..1, na.rm))
+    if (!is.null(total)) {
+      return(if (is.double(..1)) total else whole_sum(total))
+    }
+  }
   na.rm <- as_flag(na.rm, "na.rm")
-  if (...length() == 1L && name == "sum" && holds_numbers(..1)) {
-    # The commonest case. summarise() would add a tenth to the time of summing 800 MB.
-    sum_values(..1, na.rm)
-  } else if (all(vapply(list(...), function(x) is.null(x) || is_operand(x), NA))) {
+  if (all(vapply(list(...), function(x) is.null(x) || is_operand(x), NA))) {
     summarise(name, list(...), na.rm)
   } else if (name == "sum" && are_complex(...)) {
     total <- function(x) {
@@ -41,10 +45,14 @@ condense <- function(x, name, na.rm, finite) {
   )
 }
 
-# A sum of integers is an integer where it fits, and otherwise a double.
 sum_values <- function(x, na.rm) {
   total <- native(.Call(wrap__reduce_sum, x, na.rm))
-  if (is.double(x) || isTRUE(abs(total) > .Machine$integer.max)) total else as.integer(total)
+  if (is.double(x)) total else whole_sum(total)
+}
+
+# A sum of integers is an integer where it fits, and otherwise a double.
+whole_sum <- function(total) {
+  if (isTRUE(abs(total) > .Machine$integer.max)) total else as.integer(total)
 }
 
 extremes <- function(x) {

@@ -145,3 +145,19 @@ test_that("a block that is most of a large array leaves what lies around it", {
   }
   expect_same(replace(g(c(host)), 3:1e6, 0L), replace(c(host), 3:1e6, 0L))
 })
+
+test_that("assignment to a block keeps every attribute, and widens the type as R does", {
+  tagged <- structure(matrix(1:12, 3, dimnames = list(letters[1:3], NULL)), unit = "m")
+  calls <- alist(
+    `[<-`(x, 1:2, 2:3, value = v), `[<-`(x, , 4:3, value = v), `[<-`(x, 5:2, value = v),
+    `[<-`(x, 11:14, value = v), `[<-`(x, , value = v)
+  )
+  v <- list(NA, 7L, 0.5, c(a = 1L, b = 2L), 1:3, matrix(4:1, 2), integer(), .Date(1:2 + 0.5))
+  for (device in list("x", c("x", "v"))) {
+    expect_like_base(calls, x = list(tagged, tagged > 5L, tagged / 2), v = v, device = device)
+  }
+  x <- g(c(1, 2, 3), "float")
+  expect_identical(gpu_type(`[<-`(x, 1:2, value = 0.1)), "float")
+  expect_identical(gpu_type(`[<-`(x, 1:2, value = 1:2)), "float")
+  expect_identical(gpu_type(`[<-`(x, 1:2, value = c(0.1, 0.2))), "double")
+})

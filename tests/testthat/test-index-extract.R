@@ -138,3 +138,38 @@ test_that("a plain matrix that has been given the class takes empty subscripts",
   expect_identical(list(x[, 2:3], x[1L, ], x[, , drop = FALSE]), list(m[, 2:3], m[1L, ], m))
   expect_error(x[, , 1L], class = "gpuvec_error_argument")
 })
+
+test_that("evenly spaced subscripts are told from those that nearly are", {
+  run <- as.double(2:599)
+  nearly <- lapply(c(1, 2, 256:258, 513, 598), function(at) replace(run, at, run[at] + 1))
+  i <- c(nearly, lapply(nearly, as.integer), list(
+    2:599, run, rev(run), run + 0.5, run - 1, run - 2, run + 1, run + 2, seq(1, 600, 7), c(5, 5),
+    c(1, 2.5, 4), c(0.5, 1.5), c(1, 2, NA), c(NA, 1L), c(1, NaN), c(1, 2, Inf), c(TRUE, TRUE), 7,
+    c(u = 3, v = 4), matrix(1:2), matrix(1:2, 1), factor(c("b", "a")), -(1:2), integer()
+  ))
+  tall <- matrix(as.double(1:1800), 600)
+  calls <- alist(x[i, ], x[i, 2], x[i, 3:2], x[i, 2, drop = FALSE], x[i])
+  expect_like_base(calls, x = list(tall), i = i)
+  expect_like_base(quote(x[i]), x = list(1:600, array(1:600, 600)), i = i)
+  calls <- alist(`[<-`(x, i, 2:3, value = 0), `[<-`(x, i, 1, value = -seq_along(i)))
+  expect_like_base(calls, x = list(tall), i = i)
+})
+
+test_that("a slice drops extents of one, and attributes other than its shape", {
+  x <- list(structure(array(1:48, c(2, 3, 4, 2)), unit = "m"), array(0, c(2, 3, 4, 0)))
+  calls <- alist(
+    x[1, , , ], x[1, 2, , ], x[1, 2, 3, ], x[1, 2, 3, , drop = d], x[2:1, 1, 2:3, , drop = d],
+    x[, , , ], x[1:2, 1:2]
+  )
+  expect_like_base(calls, x = x, d = list(TRUE, FALSE, NA, 0))
+})
+
+test_that("a slice of a freed array is an error, and an element of a saved one needs no upload", {
+  x <- g(matrix(1:6, 2))
+  saved <- unserialize(serialize(x, NULL))
+  expect_identical(cost_of(expect_identical(saved[2, 3], 6L))$bytes_to_device, 0)
+  expect_same(saved[, 2:3], matrix(3:6, 2))
+  gpu_free(x)
+  expect_error(x[, 2:3], class = "gpuvec_error_freed")
+  expect_error(x[, 2:3] <- 0L, class = "gpuvec_error_freed")
+})

@@ -161,3 +161,21 @@ test_that("a large product readies the cache for the next, but only with room to
   expect_gte(cached_under("1GB"), 128e6)
   expect_lt(cached_under("300MB"), 128e6)
 })
+
+test_that("a product takes no attributes but dimnames, and drop() keeps all others", {
+  x <- list(structure(matrix(1:6, 2), unit = "m"), `dim<-`(1:6, c(rows = 2, cols = 3)))
+  y <- list(structure(1:3, unit = "s"), c(a = 1, b = 2, c = 3), array(1:3, 3), 1:2)
+  calls <- alist(x %*% y, y %*% x, crossprod(x, y), tcrossprod(y, x), drop(x %*% y))
+  expect_like_base(calls, x = x, y = y, device = c("x", "y"))
+  expect_like_base(
+    quote(drop(x)), x = list(structure(matrix(1:3), unit = "m"), array(1:6, c(2, 1, 3)), 1:2)
+  )
+})
+
+test_that("the option for TF32 is checked, and may be unset", {
+  x <- g(diag(2))
+  withr::local_options(gpuvec.tf32 = NA)
+  expect_error(x %*% x, "gpuvec.tf32", class = "gpuvec_error_argument")
+  withr::local_options(gpuvec.tf32 = NULL)
+  expect_same(x %*% x, diag(2))
+})

@@ -52,3 +52,32 @@ test_that("an attribute is kept even if its value is a gpuvec's own class", {
   expect_identical(attr(x + 1, "was"), class(x))
   expect_null(attr(x > 1, "was"))
 })
+
+test_that("operators follow base R where names, dimensions and other attributes meet", {
+  square <- matrix(c(1, 0, 3, 4), 2)
+  operands <- list(
+    2, c(k = 0), c(a = 1, b = 2, c = 0, d = 4), structure(c(TRUE, NA), unit = "m"), matrix(2),
+    structure(square, unit = "s"), `dimnames<-`(square, list(c("p", "q"), NULL)),
+    `dim<-`(square, c(rows = 2, cols = 2)), array(1:4, 4), structure(square > 1, note = "n")
+  )
+  calls <- alist(x * y, x %/% y, x == y, x | y)
+  expect_like_base(calls, x = operands, y = operands, device = c("x", "y"))
+  expect_like_base(c(calls, alist(y - x, y < x)), x = operands, y = operands)
+  expect_like_base(alist(-x, +x, !x, sqrt(x), cumsum(x)), x = operands)
+})
+
+test_that("a result's class follows its own type and shape", {
+  x <- g(matrix(1:4, 2))
+  expect_identical(class(x / 2L), c("gpuvec", "matrix", "array", "double", "numeric"))
+  expect_identical(class(-(x > 1L)), c("gpuvec", "matrix", "array", "integer", "numeric"))
+  attr(x, "dim") <- NULL
+  expect_identical(class(x + 1L), c("gpuvec", "integer", "numeric"))
+})
+
+test_that("changing the attributes of a result leaves its operand alone", {
+  x <- g(structure(c(a = 1, b = 2), unit = "m"))
+  y <- x + 1
+  names(y)[1L] <- "z"
+  attr(y, "unit")[1L] <- "s"
+  expect_same(x, structure(c(a = 1, b = 2), unit = "m"))
+})

@@ -100,3 +100,10 @@ test_that("sums and products do not overflow on the way", {
   }
   expect_identical(prod(g(rep(0.5, 1e5))), 0)
 })
+
+test_that("sum() takes any flag for na.rm, but not NA", {
+  calls <- quote(sum(x, na.rm = flag))
+  x <- list(c(1, NA, 2), c(1L, NA), c(TRUE, NA), c(Inf, -Inf))
+  expect_like_base(calls, x = x, flag = list(TRUE, FALSE, 0, 1L, 2, "TRUE"))
+  expect_error(sum(g(1:3), na.rm = NA), "na.rm", class = "gpuvec_error_argument")
+})

@@ -27,8 +27,17 @@ pub fn initialize() -> Result<()> {
     Ok(())
 }
 
+/// Whether `class`, a live object, is one of [`CLASSES`] or a copy that R has made of one.
 fn is_own_class(class: SEXP) -> bool {
-    CLASSES.iter().flatten().any(|own| own.get() == class)
+    // SAFETY: both are live, and are read only as plain vectors of strings, within their length.
+    let is_copy = |own: SEXP| unsafe {
+        TYPEOF(class) == SEXPTYPE::STRSXP
+            && ALTREP(class) == 0
+            && XLENGTH(class) == XLENGTH(own)
+            && (0..XLENGTH(own)).all(|at| STRING_ELT(class, at) == STRING_ELT(own, at))
+    };
+    let all = || CLASSES.iter().flatten().map(r::Constant::get);
+    all().any(|own| own == class) || all().any(is_copy)
 }
 
 /// A real vector, on either side, whose attributes have no rules of their own: it has no class but

@@ -7,8 +7,8 @@ use std::ffi::{c_char, CStr};
 
 use extendr_api::{GetSexp, Robj};
 use extendr_ffi::{
-    Rf_allocVector, Rf_mkCharLenCE, Rf_protect, Rf_unprotect, ALTREP, DATAPTR_RO, R_CHAR, SET_STRING_ELT,
-    SET_VECTOR_ELT, SEXP, SEXPTYPE, STRING_ELT, TYPEOF, VECTOR_ELT, XLENGTH,
+    Rf_allocVector, Rf_mkCharLenCE, Rf_protect, Rf_unprotect, ALTREP, DATAPTR_RO, R_CHAR,
+    SET_STRING_ELT, SET_VECTOR_ELT, SEXP, SEXPTYPE, STRING_ELT, TYPEOF, VECTOR_ELT, XLENGTH,
 };
 use gpuvec_core::{na, Result};
 

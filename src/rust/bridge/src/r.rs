@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use extendr_ffi::{
     R_ClearExternalPtr, R_ExternalPtrAddr, R_ExternalPtrTag, R_MakeExternalPtr, R_NilValue,
     R_PreserveObject, R_RegisterCFinalizerEx, R_ReleaseObject, R_SetExternalPtrAddr, Rboolean,
-    Rf_install, Rf_lang1, Rf_protect, Rf_unprotect, SEXP, SEXPREC, SEXPTYPE, TYPEOF,
+    Rf_install, Rf_lang1, Rf_protect, Rf_unprotect, LOGICAL_ELT, SEXP, SEXPREC, SEXPTYPE, TYPEOF,
+    XLENGTH,
 };
-use gpuvec_core::{Error, Result};
+use gpuvec_core::{na, Error, Result};
 
 use crate::object::Object;
 
@@ -63,6 +64,20 @@ pub fn nil() -> SEXP {
 pub fn symbol(name: &CStr) -> SEXP {
     // SAFETY: the name is a C string, and symbols are never collected.
     unsafe { Rf_install(name.as_ptr()) }
+}
+
+/// An option, if it is `TRUE` or `FALSE`.
+pub fn flag_option(name: &CStr) -> Option<bool> {
+    // SAFETY: R's list of options keeps the value alive, and it is checked to be one logical
+    // before it is read.
+    unsafe {
+        let value = Rf_GetOption1(symbol(name));
+        let is_flag = TYPEOF(value) == SEXPTYPE::LGLSXP && XLENGTH(value) == 1;
+        is_flag
+            .then(|| LOGICAL_ELT(value, 0))
+            .filter(|flag| *flag != na::INTEGER)
+            .map(|flag| flag != 0)
+    }
 }
 
 /// Runs `body`, which may raise an R error or be interrupted. Such a jump is held back and comes

@@ -27,7 +27,8 @@ fn in_memory<T: Element>(vector: &Object, len: usize) -> Option<&[T]> {
     // SAFETY: the vector is live, and callers give its type and length.
     unsafe {
         let is_plain = ALTREP(vector.raw()) == 0 || has_sequence_class(vector);
-        let data = is_plain.then(|| DATAPTR_OR_NULL(vector.raw())).filter(|data| !data.is_null())?;
+        let data =
+            is_plain.then(|| DATAPTR_OR_NULL(vector.raw())).filter(|data| !data.is_null())?;
         Some(std::slice::from_raw_parts(data.cast(), len))
     }
 }

@@ -212,10 +212,13 @@ pub fn wrap_with(
     Ok(object)
 }
 
-/// The same array under other attributes.
-pub fn alias(handle: &Handle, attributes: &Object) -> Result<Object> {
+/// The same array under other attributes, which `finish` gives it.
+pub fn alias(
+    handle: &Handle,
+    finish: impl FnOnce(&Object) -> gpuvec_core::Result<()>,
+) -> Result<Object> {
     let object = over(handle.pointer(), handle.dtype())?;
-    attributes::finish(&object, attributes)?;
+    finish(&object)?;
     Ok(object)
 }
 

@@ -8,6 +8,7 @@ use super::convert::{dtype_of, with_handle};
 use super::routines::routines;
 use crate::altrep::complex::{self, Complex};
 use crate::altrep::{self, handle_of};
+use crate::attributes::{finish, inherit, Usual};
 use crate::handle::{Handle, Place};
 use crate::host::{self, Element};
 use crate::object::Object;
@@ -59,12 +60,20 @@ fn array_alias(x: &Object, attributes: &Object) -> Result<Object> {
         return complex.object(attributes);
     }
     match handle_of(x)? {
-        Some(handle) => altrep::alias(&handle, attributes),
+        Some(handle) => altrep::alias(&handle, |object| finish(object, attributes)),
         None if x.is_complex() => {
             Complex::new(complex::upload(session::current()?, x)?)?.object(attributes)
         }
         None => altrep::wrap(altrep::array_of(x, session::current)?, attributes),
     }
+}
+
+/// The usual case of `reseal()`, without the cost of R code: a [`Usual`] gpuvec with a handle.
+/// Otherwise `NULL`.
+fn array_reseal_usual(x: &Object) -> Result<Object> {
+    let Some(usual) = Usual::of(x).filter(|_| x.claims_device()) else { return Ok(Object::null()) };
+    let Some(handle) = handle_of(x)? else { return Ok(Object::null()) };
+    altrep::alias(&handle, |object| inherit(object, &[&usual], true))
 }
 
 /// All the values, without attributes; `NULL` for host data.
@@ -147,6 +156,7 @@ routines! {
     array_type(x),
     array_new(x, dtype, attributes),
     array_alias(x, attributes),
+    array_reseal_usual(x),
     array_values(x),
     array_gather(x, positions),
     array_fallback(x, reader),

@@ -3,12 +3,14 @@
 use std::cmp::Ordering;
 
 use gpuvec_core::ops::Op;
+use gpuvec_core::reduce::Missing;
 use gpuvec_core::{Array, DType, Operand};
 
 use super::convert::{array, arrays, doubles, missing, operand, result, shared_device};
 use super::routines::routines;
 use crate::altrep::{wrap, wrap_with};
 use crate::attributes::{inherit, Usual};
+use crate::host;
 use crate::object::Object;
 use crate::signal::Result;
 
@@ -73,6 +75,16 @@ fn reduce_sum(x: &Object, na_rm: &Object) -> Result<Object> {
     doubles(&[array(x)?.sum(missing(na_rm)?)?])
 }
 
+/// The usual case, without the cost of R code: real values, and a plain flag. Otherwise `NULL`.
+fn reduce_sum_usual(x: &Object, na_rm: &Object) -> Result<Object> {
+    let missing = match na_rm.plain_scalar().filter(|_| host::describe(x).is_ok()) {
+        Some(0.0) => Missing::Propagate,
+        Some(1.0) => Missing::Remove,
+        _ => return Ok(Object::null()),
+    };
+    doubles(&[array(x)?.sum(missing)?])
+}
+
 fn reduce_product(x: &Object, na_rm: &Object) -> Result<Object> {
     doubles(&[array(x)?.product(missing(na_rm)?)?])
 }
@@ -104,6 +116,7 @@ routines! {
     op_binary_usual(name, x, y),
     op_apply(name, operands),
     reduce_sum(x, na_rm),
+    reduce_sum_usual(x, na_rm),
     reduce_product(x, na_rm),
     reduce_mean(x, na_rm),
     reduce_variance(x, na_rm),

@@ -1,13 +1,14 @@
-//! Products, factorisations and distances. R has checked the shapes.
+//! Products, factorisations and distances. Outside the usual case, R has checked the shapes.
 
 use gpuvec_core::linalg::{Metric, Triangle, Vectors};
 
 use super::convert::{array, arrays, doubles, extents, result, results};
 use super::routines::routines;
-use crate::altrep::wrap;
+use crate::altrep::{wrap, wrap_with};
+use crate::attributes::{reshape, Usual};
 use crate::object::Object;
-use crate::session;
 use crate::signal::Result;
+use crate::{r, session};
 
 fn matrix_transpose(x: &Object, shape: &Object, attributes: &Object) -> Result<Object> {
     wrap(array(x)?.transpose(extents(shape)?)?, attributes)
@@ -24,6 +25,36 @@ fn matrix_product(
 ) -> Result<Object> {
     let ([x, y], [transpose_x, transpose_y, tf32]) = (arrays(x, y)?, flags.flags()?);
     wrap(x.multiply(&y, extents(shape)?, [transpose_x, transpose_y], tf32)?, attributes)
+}
+
+/// The usual case of the product that R calls `name`, without the cost of R code: operands without
+/// names that conform as they are. One may be a vector, which on the left gives the result one row
+/// and on the right one column. Otherwise `NULL`.
+fn matrix_product_usual(name: &Object, x: &Object, y: &Object) -> Result<Object> {
+    let transposes = [name.text() == "crossprod", name.text() == "tcrossprod"];
+    // The extent that the result keeps, and the one that is summed over.
+    let extents = |operand: &Object, keeps_rows: bool| {
+        let operand = Usual::of(operand).filter(|operand| !operand.named)?;
+        match *operand.dim {
+            [] => Some((1, operand.len, false)),
+            [rows, cols] if keeps_rows => Some((rows, cols as usize, true)),
+            [rows, cols] => Some((cols, rows as usize, true)),
+            _ => None,
+        }
+    };
+    let (Some((rows, depth, is_left_matrix)), Some((cols, right_depth, is_right_matrix))) =
+        (extents(x, !transposes[0]), extents(y, transposes[1]))
+    else {
+        return Ok(Object::null());
+    };
+    // Two vectors have other rules, as does one on the right of tcrossprod().
+    let conform = depth == right_depth && (is_right_matrix || is_left_matrix && !transposes[1]);
+    let Some(tf32) = r::flag_option(c"gpuvec.tf32").filter(|_| conform) else {
+        return Ok(Object::null());
+    };
+    let [x, y] = arrays(x, y)?;
+    let product = x.multiply(&y, [rows as usize, depth, cols as usize, 1], transposes, tf32)?;
+    wrap_with(product, |object| reshape(object, &[rows, cols]))
 }
 
 /// The factor, or else a plain number: the order of the minor that is not positive.
@@ -92,6 +123,7 @@ routines! {
     get_linalg_metadata:
     matrix_transpose(x, shape, attributes),
     matrix_product(x, y, shape, flags, attributes),
+    matrix_product_usual(name, x, y),
     matrix_cholesky(x, order),
     matrix_lu(x, order),
     matrix_householder(x, shape),

@@ -11,13 +11,15 @@ Summary.gpuvec <- function(..., na.rm = FALSE) {
   if (all(vapply(list(...), function(x) is.null(x) || is_operand(x), NA))) {
     summarise(name, list(...), na.rm)
   } else if (name == "sum" && are_complex(...)) {
-    total <- function(x) {
-      if (is_gpu(x) && is.complex(x)) complex_total(sum, x, na.rm) else sum(x, na.rm = na.rm)
-    }
-    sum(unlist(lapply(list(...), total)))
+    sum(unlist(lapply(list(...), any_sum, na.rm)))
   } else {
     call_on_host(name, ..., na.rm = na.rm)
   }
+}
+
+# Of real or complex numbers, on either side.
+any_sum <- function(x, na.rm) {
+  if (is_gpu(x) && is.complex(x)) complex_total(sum, x, na.rm) else sum(x, na.rm = na.rm)
 }
 
 # Each gpuvec is reduced to a few host values that give the same answer, and base R does the rest:

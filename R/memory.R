@@ -27,7 +27,7 @@ gpu_limit <- function(size = NULL) {
   if (!(is.numeric(size) || is.character(size)) || length(size) != 1L) {
     stop_argument("`size` must be one number of bytes, or one string such as \"2GB\" or \"50%\".")
   }
-  text <- if (is.numeric(size)) sprintf("%.17g", as.double(size)) else as_text(paste(size))
+  text <- if (is.numeric(size)) sprintf("%.15g", as.double(size)) else as_text(paste(size))
   native(.Call(wrap__memory_set_limit, text))
   invisible(before)
 }

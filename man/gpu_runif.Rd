@@ -33,7 +33,8 @@ gpu_sample(x, size, replace = FALSE, prob = NULL)
   key and its position, by way of the generator Philox 4x32-10. So draws take no memory until they
   are evaluated, fuse into what reads them, and are the same each time they are read.
 
-  Uniforms have 52 random bits, exclude 0 and 1, and are the same on every device. The other
+  Uniforms have 52 random bits, exclude 0 and 1, and are the same on every device and in every
+  release. The other
   distributions may differ between devices in the last bits.
 }
 \value{

@@ -26,6 +26,9 @@ impl Array {
         if name == "^" && matches!(operands[1], Operand::Scalar(2.0, _)) {
             op = Op::find("*", 2)?;
             operands[1] = operands[0].clone();
+        } else if name == "pnorm" && are_scalars(&operands[1..], &[0.0, 1.0, 1.0, 0.0]) {
+            op = Op::find(name, 1)?;
+            operands.truncate(1);
         }
 
         let Some(first) = arrays(&operands).next() else {
@@ -183,6 +186,11 @@ impl Extent {
 
 fn arrays(operands: &[Operand]) -> impl Iterator<Item = &Array> {
     operands.iter().filter_map(Operand::array)
+}
+
+fn are_scalars(operands: &[Operand], values: &[f64]) -> bool {
+    let is = |(operand, value): (&Operand, &f64)| matches!(operand, Operand::Scalar(own, _) if own == value);
+    operands.len() == values.len() && operands.iter().zip(values).all(is)
 }
 
 fn common_type(operands: &[Operand]) -> DType {

@@ -61,6 +61,7 @@ filled <- function(value, type, length, like = NULL) {
 }
 
 # The doubles `offset + sum(index * steps)`, for each index from zero into an array of `extents`.
+# None may be negative.
 grid <- function(offset, extents, steps, like = NULL) {
   native(.Call(
     wrap__shape_positions, as.double(offset), as.double(extents), as.double(steps), like

@@ -91,6 +91,10 @@ as_flag <- function(value, name) {
   flag
 }
 
+is_flag <- function(value) {
+  is.logical(value) && length(value) == 1L && !is.na(value)
+}
+
 # A length or a number of repeats. R truncates it.
 as_count <- function(value, name) {
   count <- if (holds_numbers(value) && length(value) == 1L) trunc(as.double(value)) else NA

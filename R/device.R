@@ -22,6 +22,7 @@ gpu_eval <- function(x) {
 }
 
 gpu_sync <- function(...) {
+  # One call of the engine, since this often ends a timing.
   if (...length() == 1L) {
     native(.Call(wrap__array_synchronize, ..1))
     return(invisible(..1))

@@ -74,13 +74,13 @@ identity_matrix <- function(rows, cols, type, like) {
   shaped(bare(grid(cols, c(rows, cols), c(1, -1), like) == cols, type), rows, cols)
 }
 
-times <- function(x, y, transpose_x = FALSE, transpose_y = FALSE, tf32 = FALSE) {
-  left <- attr(x, "dim")[if (transpose_x) 2:1 else 1:2]
-  right <- attr(y, "dim")[if (transpose_y) 2:1 else 1:2]
+times <- function(x, y, transpose_x = FALSE, transpose_y = FALSE) {
+  left <- dim_of(x)[if (transpose_x) 2:1 else 1:2]
+  right <- dim_of(y)[if (transpose_y) 2:1 else 1:2]
   if (left[2L] != right[1L]) {
     stop_argument("non-conformable arguments")
   }
-  flags <- c(transpose_x, transpose_y, tf32)
+  flags <- c(transpose_x, transpose_y, FALSE)
   multiplied(x, y, c(left, right[2L], 1), flags, list(dim = c(left[1L], right[2L])))
 }
 

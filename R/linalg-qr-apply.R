@@ -108,7 +108,7 @@ qr_coef <- function(qr, y) {
   if (is.matrix(y)) {
     shaped(values, count, ncol(y), both_names(names, colnames(y)))
   } else {
-    dress(values, list(names = names))
+    named_by(values, names)
   }
 }
 

@@ -33,7 +33,7 @@ solve_system <- function(a, b, tol = .Machine$double.eps, ...) {
   if (is.matrix(b)) {
     shaped(solution, nrow(b), ncol(b), both_names(colnames(a), colnames(b)))
   } else {
-    dress(solution, list(names = colnames(a)))
+    named_by(solution, colnames(a))
   }
 }
 

@@ -14,6 +14,6 @@ t.gpuvec <- function(x) {
     dimnames <- if (is.array(x)) dimnames(x) else if (!is.null(names(x))) list(names(x))
     dimnames <- if (!is.null(dimnames)) c(dimnames, list(NULL))
   }
-  attributes[shape_names] <- list(rev(dim), rev(dimnames), NULL)
+  attributes[shape_names] <- list(rev(unname(dim)), rev(dimnames), NULL)
   native(.Call(wrap__matrix_transpose, x, as.double(dim), attributes))
 }

@@ -9,7 +9,10 @@ Math.gpuvec <- function(x, ...) {
   if (name == "log" && log_misplaces_arguments) {
     tags <- names(match.call(function(...) NULL, sys.call(), envir = parent.frame()))[-1L]
     if (!is.null(tags) && (tags[2L] == "x" || !tags[1L] %in% c("", "x"))) {
-      return(log(..1, x))
+      # Copied, since missing() on either argument would put the other's value in its place.
+      value <- ..1
+      base <- x
+      return(math(name, value, base))
     }
   }
   math(name, x, ...)

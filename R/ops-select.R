@@ -78,7 +78,7 @@ which_true <- function(x, arr.ind = FALSE, useNames = TRUE) { # nolint: object_n
   if (as_flag(arr.ind, "arr.ind") && !is.null(dim(x))) {
     return(array_indices(found, x, as_flag(useNames, "useNames")))
   }
-  dress(found, list(names = if (!is.null(names(x))) names(x)[as_host(found)]))
+  named_by(found, if (!is.null(names(x))) names(x)[as_host(found)])
 }
 
 array_indices <- function(found, x, use_names) {
@@ -107,19 +107,19 @@ which_extreme <- function(name) {
 
 max_column <- function(m, ties.method = c("random", "first", "last")) {
   methods <- c("random", "first", "last")
-  ties <- base_rules(as.vector(ties.method))
-  if (!is.character(ties) || !isTRUE(any(ties[1L] == methods))) {
-    ties <- base_rules(match.arg(ties, methods, TRUE))
+  ties <- ties.method
+  if (!is.character(ties) || !isTRUE(ties %in% methods)) {
+    ties <- base_rules(match.arg(ties, methods))
   }
   if (length(dim_of(m)) != 2L || !is_gpu(m)) {
     m <- as.matrix(m)
   }
   shape <- c(dim_of(m), 1)
   if (!is_operand(m) || shape[2L] == 0L) {
-    return(call_on_host("max.col", m, ties[1L]))
+    return(call_on_host("max.col", m, ties))
   }
   first_max <- function(values) bare(fold_along(values, shape, "which.max"), "integer")
-  switch(ties[1L],
+  switch(ties,
     first = first_max(m),
     last = ncol(m) + 1L - first_max(view(m, length(m) - nrow(m), dim(m), c(1, -nrow(m)))),
     random = first_max(break_ties(bare(m, "double"), shape))

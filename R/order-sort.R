@@ -61,12 +61,12 @@ ranking <- function(x, na.last = TRUE, ties.method = tie_methods) {
   x <- bare(x)
   absent <- sum(is.na(x))
   if (absent == 0) {
-    return(dress(rank_present(x, ties), list(names = names)))
+    return(named_by(rank_present(x, ties), names))
   }
   present <- true_positions(!is.na(x))
   ranks <- rank_present(take(x, present), ties)
   if (is.na(na.last)) {
-    return(dress(ranks, list(names = if (!is.null(names)) names[as_host(present)])))
+    return(named_by(ranks, if (!is.null(names)) names[as_host(present)]))
   }
   # Missing values take the ranks at one end, in the order in which they come.
   of_absent <- if (keep) NA else cumsum(is.na(x) + as.vector(0, count_type(length(x))))
@@ -74,7 +74,7 @@ ranking <- function(x, na.last = TRUE, ties.method = tie_methods) {
   forms <- list(list(present, TRUE))
   ranks <- ranks + absent * !na.last
   ranks <- replaced(recycled(of_absent, length(x)), length(x), forms, ranks, type_of(ranks))
-  dress(ranks, list(names = names))
+  named_by(ranks, names)
 }
 
 rank_present <- function(x, ties) {

@@ -80,7 +80,7 @@ diagonal_of <- function(x, with_names) {
   names <- lapply(dimnames(x), `[`, seq_len(min(dim(x))))
   agree <- with_names && length(names) == 2L && identical(names[[1L]], names[[2L]])
   values <- extracted(x, length(x), list(diagonal_run(dim(x))))
-  dress(values, list(names = if (agree && length(values) > 0L) names[[1L]]))
+  named_by(values, if (agree && length(values) > 0L) names[[1L]])
 }
 
 diagonal_matrix <- function(x, dim) {
@@ -133,8 +133,8 @@ sweep_out <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
     return(call_on_host("sweep", x, MARGIN, STATS, FUN, check.margin, ...))
   }
   margin <- margin_numbers(x, MARGIN)
-  if (has_repeats(margin)) {
-    stop_argument("'MARGIN' must not name a dimension twice")
+  if (length(margin) == 0L || has_repeats(margin)) {
+    stop_argument("'MARGIN' must name some dimension, and none twice")
   }
   size <- prod(dim[margin])
   count <- length(STATS)

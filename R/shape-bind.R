@@ -18,7 +18,7 @@ c.gpuvec <- function(..., recursive = FALSE, use.names = TRUE) {
   if (has_names && !isFALSE(as.logical(use.names))) {
     names <- names(unlist(lapply(parts, function(x) `names<-`(raw(length(x)), names(x)))))
   }
-  dress(stacked(parts), list(names = names))
+  named_by(stacked(parts), names)
 }
 
 cbind.gpuvec <- function(..., deparse.level = 1) {

@@ -16,11 +16,11 @@ rep.gpuvec <- function(x, times = 1, length.out = NA, each = 1, ...) {
   names <- if (!is.null(names(x))) {
     rep(names(x), as_host(times), length.out = if (is.null(size)) NA else size, each = each)
   }
-  dress(values, list(names = names))
+  named_by(values, names)
 }
 
 pad_names <- function(values, x) {
-  dress(values, list(names = if (!is.null(names(x))) character(length(values))))
+  named_by(values, if (!is.null(names(x))) character(length(values)))
 }
 
 first_count <- function(value, name, default) {

@@ -70,10 +70,6 @@ statistic_name <- function(fun) {
   }
 }
 
-is_flag <- function(value) {
-  is.logical(value) && length(value) == 1L && !is.na(value)
-}
-
 # `fold`(values, name, na.rm) gives doubles for each line of values like `x`. This gives them the
 # type and the warnings that R's function would, or NULL if its results would not form an array.
 # `used` marks the lines that it is called on.
@@ -169,5 +165,5 @@ root_mean_squares <- function(x) {
   shape <- c(1, dim(x))
   degrees <- operate("pmax", fold_along(!is.na(squares), shape, "sum") - 1, 1, FALSE)
   values <- sqrt(fold_along(squares, shape, "sum", TRUE) / degrees)
-  dress(bare(values, real_type(x)), list(names = colnames(x)))
+  named_by(bare(values, real_type(x)), colnames(x))
 }

@@ -202,7 +202,9 @@
     \item{Random ties}{They are broken by \link[=gpu_runif]{gpuvec's generator}, so the same seed gives
       other results: \code{rank(as_gpu(numeric(9)), ties.method = "random")},
       \code{max.col(as_gpu(matrix(0, 9, 9)))}.}
-    \item{Empty input}{A vector must conform even to an empty matrix in a product.}
+    \item{Empty input}{A vector must conform even to an empty matrix in a product. An empty
+      result keeps the attributes of an empty operand, which R does for some types and versions only:
+      \code{as_gpu(structure(numeric(), unit = "m")) + 1}.}
     \item{Flags}{One that R would take as \code{TRUE} may be an error:
       \code{pnorm(as_gpu(1), lower.tail = NA)}.}
   }

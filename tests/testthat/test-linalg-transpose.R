@@ -25,3 +25,7 @@ test_that("a transpose keeps its values when its source is assigned to or freed"
   expect_same(again, replace(noise(40, 30), row(noise(40, 30)) == 1L, 0))
   expect_same(flipped[, 2:3], t(noise(40, 30))[, 2:3])
 })
+
+test_that("t() drops the names of the extents", {
+  expect_like_base(quote(t(x)), x = list(array(1:6, c(a = 2L, b = 3L))))
+})

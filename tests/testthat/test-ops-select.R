@@ -44,6 +44,8 @@ test_that("max.col() is R's", {
   expect_like_base(alist(max.col(x, "first"), max.col(x, "l"), max.col(x, "other")), x = m)
   withr::local_seed(1L)
   seed <- .Random.seed
+  ties <- list(c("last", "first"), factor("last"), NA_character_, character())
+  expect_like_base(quote(max.col(x, ties)), x = list(labelled_matrix), ties = ties)
   expect_like_base(quote(max.col(x)), x = list(labelled_matrix, rbind(c(1, Inf), c(NA, 1))))
   expect_identical(.Random.seed, seed)
   chosen <- tabulate(max.col(g(matrix(c(1, 0, 1 + 1e-6, 1), 6000, 4, TRUE))))

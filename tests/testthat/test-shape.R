@@ -83,6 +83,7 @@ test_that("outer() is R's", {
 })
 
 test_that("sweep() and scale() are R's", {
+  expect_like_base(quote(sweep(x, integer(), 1)), x = list(matrix(1:4, 2L)))
   calls <- alist(sweep(x, margin, by), sweep(x, margin, by, "/", check.margin = FALSE))
   expect_like_base(
     calls, x = list(labelled_matrix, array(1:24, c(3, 4, 2))), margin = list(1, 2, c(2, 1), "col"),

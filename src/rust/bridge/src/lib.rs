@@ -18,6 +18,7 @@ mod session;
 mod signal;
 mod survey;
 mod uncollected;
+mod usual;
 
 use extendr_api::prelude::*;
 

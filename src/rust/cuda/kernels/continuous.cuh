@@ -1,5 +1,5 @@
 // The normal, logistic, exponential and uniform distributions. core/src/ops/continuous.rs is the
-// Rust twin, and explains the methods.
+// Rust twin, and explains the methods other than that of upper_tail.
 
 #define LOG_SQRT_2PI 0.9189385332046728
 #define INVERSE_SQRT_2PI 0.3989422804014327
@@ -52,9 +52,9 @@ __device__ inline double normal_density(double x, double mean, double sd, bool a
   return INVERSE_SQRT_2PI * exp(-0.5 * square) * factor / sd;
 }
 
-// The tail above z, times (z + 5) exp(z^2 / 2), as a polynomial in (z - 5) / (z + 5): the Chebyshev
-// interpolant for z from 0 to 39, highest power first. The substitution is Shepherd and
-// Laframboise's (1981). This takes two thirds of the time of erfc and the correction that it needs.
+// The tail above z, times (z + 5) exp(z^2 / 2), as a polynomial in (z - 5) / (z + 5): the interpolant
+// at 22 Chebyshev nodes for z from 0 to 39, highest power first. The substitution is Shepherd and
+// Laframboise's (1981). On a GPU this is faster than erfc with its correction, and as accurate.
 __constant__ double TAIL_TERMS[] = {
     2.224938767716443e-09, 7.630410417873182e-09, -1.0618274174239376e-08, -6.667529339227571e-08,
     4.375841598285575e-08, 4.3443907263764586e-07, -3.374965203524632e-07, -2.7703209441469523e-06,

@@ -8,11 +8,12 @@ use super::convert::{dtype_of, with_handle};
 use super::routines::routines;
 use crate::altrep::complex::{self, Complex};
 use crate::altrep::{self, handle_of};
-use crate::attributes::{finish, inherit, Usual};
+use crate::attributes::finish;
 use crate::handle::{Handle, Place};
 use crate::host::{self, Element};
 use crate::object::Object;
 use crate::signal::Result;
+use crate::usual::{inherit, Usual};
 use crate::{fallback, session};
 
 /// Base functions copy attributes, so the class also turns up on host data.

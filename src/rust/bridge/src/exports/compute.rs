@@ -9,10 +9,10 @@ use gpuvec_core::{Array, DType, Operand};
 use super::convert::{array, arrays, doubles, missing, operand, result, shared_device};
 use super::routines::routines;
 use crate::altrep::{wrap, wrap_with};
-use crate::attributes::{inherit, Usual};
 use crate::host;
 use crate::object::Object;
 use crate::signal::Result;
+use crate::usual::{inherit, Usual};
 
 fn op_unary(name: &Object, x: &Object, attributes: &Object) -> Result<Object> {
     wrap(Array::apply(name.text(), vec![Operand::Array(array(x)?)])?, attributes)

@@ -5,9 +5,10 @@ use gpuvec_core::linalg::{Metric, Triangle, Vectors};
 use super::convert::{array, arrays, doubles, extents, result, results};
 use super::routines::routines;
 use crate::altrep::{wrap, wrap_with};
-use crate::attributes::{reshape, Usual};
+use crate::attributes::reshape;
 use crate::object::Object;
 use crate::signal::Result;
+use crate::usual::Usual;
 use crate::{r, session};
 
 fn matrix_transpose(x: &Object, shape: &Object, attributes: &Object) -> Result<Object> {

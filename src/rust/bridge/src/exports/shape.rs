@@ -7,12 +7,13 @@ use gpuvec_core::{Array, DType, Device};
 
 use super::convert::{array, counts, doubles, dtype_of, result, shared_device, typed};
 use super::routines::routines;
-use crate::altrep::{array_of, handle_of, wrap_with};
-use crate::attributes::{inherit, reshape, Usual};
-use crate::handle::Place;
+use crate::altrep::{array_of, wrap_with};
+use crate::attributes::reshape;
 use crate::object::Object;
 use crate::signal::Result;
-use crate::survey::{run, survey};
+use crate::survey::survey;
+use crate::usual::block::Block;
+use crate::usual::{inherit, Usual};
 
 fn layout(offset: &Object, extents: &Object, steps: &Object) -> Result<Layout> {
     let axes = counts(extents)?.into_iter().zip(steps.doubles()?);
@@ -87,60 +88,6 @@ fn shape_replace(
     let x = array(x)?;
     let values = typed(values, DType::from_name(dtype.text())?, x.device())?;
     result(x.replace(&counts(extents)?, &subscripts(list, x.device())?, &values)?)
-}
-
-/// The usual subscripts: for a vector or for each dimension, a missing one or a run within range.
-struct Block {
-    array: Array,
-    extents: Vec<usize>,
-    runs: Vec<Subscript>,
-    counts: Vec<usize>,
-}
-
-impl Block {
-    /// `list` is from `subscripts_of()`. `None` for any others, and unless `x` is on a device.
-    fn of(x: &Usual, list: &Object) -> Result<Option<Self>> {
-        let extents = match list.items().count() {
-            1 if x.dim.len() != 1 => vec![x.len],
-            count if count > 1 && count == x.dim.len() => {
-                x.dim.iter().map(|extent| *extent as usize).collect()
-            }
-            _ => return Ok(None),
-        };
-        let (mut runs, mut counts) = (Vec::new(), Vec::new());
-        for (subscript, extent) in list.items().zip(&extents) {
-            let Some((first, step, count)) = run_within(&subscript, *extent)? else {
-                return Ok(None);
-            };
-            runs.push(Subscript::Run { first, step, count });
-            counts.push(count);
-        }
-        Ok(match handle_of(x.object)?.map(|handle| handle.place()) {
-            Some(Place::Device(array)) => Some(Self { array, extents, runs, counts }),
-            _ => None,
-        })
-    }
-
-    fn len(&self) -> usize {
-        self.counts.iter().product()
-    }
-}
-
-/// The first index, step and count of a subscript that selects some of `extent` elements evenly.
-fn run_within(subscript: &Object, extent: usize) -> Result<Option<(usize, isize, usize)>> {
-    if subscript.inherits(c"gpuvec_every_index") {
-        return Ok((extent > 0).then_some((1, 1, extent)));
-    }
-    let is_numbers = |i: &Usual| i.dtype != DType::Logical && i.len > 0 && i.dim.is_empty();
-    let Some(i) = Usual::of(subscript).filter(|i| is_numbers(i) && !subscript.claims_device())
-    else {
-        return Ok(None);
-    };
-    let is_within = |index: f64| (1.0..=extent as f64).contains(&index);
-    let found = run(subscript)?.filter(|&[first, step]| {
-        step != 0.0 && is_within(first) && is_within(first + step * (i.len - 1) as f64)
-    });
-    Ok(found.map(|[first, step]| (first as usize, step as isize, i.len)))
 }
 
 /// The usual case of `[`, without the cost of R code: a [`Block`] of several elements, from an

@@ -36,7 +36,8 @@ impl Grouping<'_> {
         }
     }
 
-    /// As many parts of all columns together as run at once. Each takes a kilobyte besides its states.
+    /// As many parts of all columns together as run at once. Each takes a kilobyte besides
+    /// the `Slots` of `groups.cu`, which have a count only for means. A wrong guess costs only time.
     fn most_parts(groups: usize, fold: Fold) -> usize {
         let fields = if matches!(fold, Fold::Mean | Fold::Variance) { 4 } else { 3 };
         PROCESSORS

@@ -1,5 +1,5 @@
 //! The normal, logistic, exponential and uniform distributions. No operand is missing, and a flag is
-//! zero or one. `kernels/continuous.cuh` is the CUDA twin.
+//! zero or one. `kernels/continuous.cuh` is the CUDA twin, but has its own method for the normal tail.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 

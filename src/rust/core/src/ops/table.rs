@@ -120,7 +120,8 @@ macro_rules! twins {
     };
 }
 
-/// The functions of R's mathematical library. Flags such as `log` are operands, in R's order.
+/// The functions of R's mathematical library, and those that give a standard draw its parameters.
+/// Flags such as `log` are operands, in R's order.
 #[rustfmt::skip]
 pub static DISTRIBUTIONS: &[Op] = &[
     twins!("atan2",    24, Any, libm::atan2(a, b)),
@@ -142,7 +143,7 @@ pub static DISTRIBUTIONS: &[Op] = &[
     twins!("punif",     8, Any, continuous::uniform_probability(a, b, c, d, e)),
     twins!("qunif",     8, Any, continuous::uniform_quantile(a, b, c, d, e)),
 
-    // With all the defaults, whose checks would take a fifth of the time.
+    // With all the defaults, whose checks are a large share of the work.
     row!("pnorm", Real, 32, "upper_tail(-a)", |a| continuous::standard_normal_probability(a)),
 
     twins!("scale_uniform",   2, Own, continuous::scale_uniform(a, b, c)),

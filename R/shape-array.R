@@ -133,7 +133,7 @@ sweep_out <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
     return(call_on_host("sweep", x, MARGIN, STATS, FUN, check.margin, ...))
   }
   margin <- margin_numbers(x, MARGIN)
-  if (length(margin) == 0L || has_repeats(margin)) {
+  if (any(length(margin) == 0L, has_repeats(margin))) {
     stop_argument("'MARGIN' must name some dimension, and none twice")
   }
   size <- prod(dim[margin])

@@ -71,3 +71,13 @@ as.matrix.gpuvec <- function(x, ...) {
   shape <- list(dim = c(length(x), 1L), dimnames = if (!is.null(names(x))) list(names(x), NULL))
   native(.Call(wrap__array_alias, x, shape))
 }
+
+extents <- function(x) {
+  if (is.null(dim(x))) length(x) else dim(x)
+}
+
+# With `pad`, a list even if there are no names.
+margin_names <- function(x, pad = FALSE) {
+  names <- if (is.array(x)) dimnames(x) else if (!is.null(names(x))) list(names(x))
+  if (is.null(names) && pad) vector("list", length(extents(x))) else names
+}

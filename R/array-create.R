@@ -21,7 +21,7 @@ is_gpu <- function(x) {
 
 gpu_type <- function(x) {
   check_gpu(x)
-  native(.Call(wrap__array_type, x))
+  type_of(x)
 }
 
 # Real ones, that is. See complex-array.R for the others.
@@ -72,4 +72,17 @@ conversion_hint <- function(x) {
   } else {
     "Pass numbers, such as numeric() for an empty vector."
   }
+}
+
+are_operands <- function(values) {
+  all(vapply(values, function(x) is.null(x) || is_operand(x), NA))
+}
+
+any_gpu <- function(...) {
+  for (operand in list(...)) {
+    if (is.object(operand) && inherits(operand, "gpuvec")) {
+      return(TRUE)
+    }
+  }
+  FALSE
 }

@@ -1,5 +1,6 @@
-# The engine's building blocks. Each gives a gpuvec without attributes, whatever its length, and
-# dress() adds them. `like` is an array whose device the result should share.
+# The engine's building blocks. An array that one gives is a gpuvec without attributes, whatever its
+# length, and dress() adds them.
+# `like` is an array whose device the result should share.
 
 types_by_width <- c("logical", "integer", "float", "double")
 
@@ -142,11 +143,33 @@ count_present <- function(x) {
   length(x) - sum(is.na(x))
 }
 
-`%or%` <- function(value, otherwise) {
-  if (is.null(value)) otherwise else value
+strides <- function(dim) {
+  cumprod(c(1, dim))[seq_along(dim)]
 }
 
-# For an argument of an S4 method, whose generic may have another default or none.
-given <- function(value, default) {
-  if (missing(value)) default else value
+max_real_type <- function(x, y) {
+  if (common_type(list(x, y)) == "float") "float" else "double"
+}
+
+extremes <- function(x) {
+  native(.Call(wrap__reduce_extremes, x))
+}
+
+# With `standard`, the row `name` transforms the draws of that row.
+draw <- function(name, size, parameters = list(), like = Find(is_gpu, parameters),
+                 standard = NULL) {
+  if (!all(vapply(parameters, is_operand, NA))) {
+    stop_argument("the parameters must be numeric.")
+  }
+  if (size > 0 && any(lengths(parameters) == 0L)) {
+    warn_shape("NAs produced")
+    return(filled(NA, "double", size, like))
+  }
+  key <- floor(stats::runif(2L) * 2^32)
+  positions <- grid(0, size, 1, like)
+  source <- list(positions, key[1L], key[2L])
+  if (!is.null(standard)) {
+    source <- list(operate(standard, positions, key[1L], key[2L]))
+  }
+  do.call(operate, c(name, source, lapply(parameters, stretched, size, positions)))
 }

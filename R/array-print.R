@@ -39,10 +39,6 @@ str.gpuvec <- function(object, ...) {
   invisible()
 }
 
-extents <- function(x) {
-  if (is.null(dim(x))) length(x) else dim(x)
-}
-
 # The extents of a leading block of about `n` values: the longest side shrinks until it fits.
 corner <- function(extents, n) {
   extents <- pmin(extents, floor(n))

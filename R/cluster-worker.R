@@ -36,8 +36,8 @@ worker_id <- function() {
 
 # Where there is a choice of GPUs this starts none, since that would take memory on it.
 describe_worker <- function() {
-  any_gpu <- tolower(trimws(requested_device())) %in% c("auto", "cuda")
-  gpus <- if (any_gpu) setdiff(gpu_devices()$device, "cpu")
+  has_choice <- tolower(trimws(requested_device())) %in% c("auto", "cuda")
+  gpus <- if (has_choice) setdiff(gpu_devices()$device, "cpu")
   list(
     id = worker_id(), host = Sys.info()[["nodename"]],
     devices = if (length(gpus) > 0L) gpus else gpu_device(),

@@ -63,3 +63,11 @@ folders_under <- function(roots, pattern) {
   roots <- gsub("([][*?\\\\])", "\\\\\\1", path.expand(roots[nzchar(roots)]))
   Sys.glob(file.path(roots, pattern))
 }
+
+# Rust calls this as it compiles: gpuvec's own headers, and those of any CUDA toolkit.
+header_folders <- function() {
+  toolkits <- file.path(dirname(cuda_folders()), "include")
+  toolkits <- head(toolkits[file.exists(file.path(toolkits, "cuda_fp16.h"))], 1L)
+  folders <- c(system.file("include", package = "gpuvec"), toolkits, file.path(toolkits, "cccl"))
+  as_text(folders[dir.exists(folders)])
+}

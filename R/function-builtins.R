@@ -51,7 +51,7 @@ form_arities <- list(
 
 builtin_names <- function() {
   c(
-    names(control_forms), unique(native(.Call(wrap__op_table))$name), names(cast_types),
+    names(control_forms), unique(operations()$name), names(cast_types),
     extreme_functions, names(distribution_operands), "dgamma", "ifelse"
   )
 }
@@ -191,7 +191,7 @@ operand_trees <- function(name, code, scope) {
   if (name == "signif" && length(parts) == 1L) {
     return(translate_all(c(parts, 6), scope))
   }
-  table <- native(.Call(wrap__op_table))
+  table <- operations()
   check_arity(table$arity[table$name == name], code, scope)
   translate_all(parts, scope)
 }

@@ -33,13 +33,6 @@ print.gpuvec_kernel <- function(x, ...) {
   invisible(x)
 }
 
-check_strings <- function(value, name) {
-  if (!is.null(value) && !is.character(value) || anyNA(value)) {
-    stop_argument("`", name, "` must be strings.")
-  }
-  as_text(as.character(value))
-}
-
 kernel_source <- function(code, flags, include) {
   code <- paste(check_strings(code, "code"), collapse = "\n")
   folder <- getwd()
@@ -97,12 +90,4 @@ included_paths <- function(code, folders) {
   # Files that include each other by way of ".." would have paths without end.
   dotted <- grepl("/[.][.]?/", paths)
   replace(paths, dotted, normalizePath(paths[dotted]))
-}
-
-# Rust calls this as it compiles: gpuvec's own headers, and those of any CUDA toolkit.
-header_folders <- function() {
-  toolkits <- file.path(dirname(cuda_folders()), "include")
-  toolkits <- head(toolkits[file.exists(file.path(toolkits, "cuda_fp16.h"))], 1L)
-  folders <- c(system.file("include", package = "gpuvec"), toolkits, file.path(toolkits, "cccl"))
-  as_text(folders[dir.exists(folders)])
 }

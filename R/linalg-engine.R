@@ -1,5 +1,5 @@
-# The building blocks of linear algebra. Each takes matrices on either side, and gives a gpuvec
-# with dimensions and no other attribute.
+# The building blocks of linear algebra. Each takes matrices on either side. A matrix that one gives
+# is a gpuvec with dimensions and no other attribute.
 
 shaped <- function(values, rows, cols, dimnames = NULL) {
   dress(values, list(dim = as.integer(c(rows, cols)), dimnames = dimnames))

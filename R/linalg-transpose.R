@@ -11,7 +11,7 @@ t.gpuvec <- function(x) {
     dimnames <- dimnames(x)
   } else {
     dim <- c(check_extent(length(x)), 1L)
-    dimnames <- if (is.array(x)) dimnames(x) else if (!is.null(names(x))) list(names(x))
+    dimnames <- margin_names(x)
     dimnames <- if (!is.null(dimnames)) c(dimnames, list(NULL))
   }
   attributes[shape_names] <- list(rev(unname(dim)), rev(dimnames), NULL)

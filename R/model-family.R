@@ -11,8 +11,8 @@ with_masks <- function(parent, like) {
     constant <- is_operand(x) && length(x) == 1L && length(times) == 1L && is.numeric(times)
     if (constant) recycled(bare(x, like = like), as_count(times, "times")) else rep.int(x, times)
   }
-  is_original <- function(name) identical(get0(name, parent), get(name, asNamespace("stats")))
-  list2env(masks[vapply(names(masks), is_original, NA)], parent = parent)
+  is_from_stats <- function(name) identical(get0(name, parent), get(name, asNamespace("stats")))
+  list2env(masks[vapply(names(masks), is_from_stats, NA)], parent = parent)
 }
 
 # R has these four in C. Beyond 30, the inverse of the logit stays just clear of 0 and 1.

@@ -63,7 +63,7 @@ elementwise <- function(name, x, attributes) {
   native(.Call(wrap__op_unary, name, x, attributes))
 }
 
-# The table of elementwise operations, which the tests run through and check the help against.
+# The table of elementwise operations.
 operations <- function() {
-  as.data.frame(native(.Call(wrap__op_table)))
+  list2DF(native(.Call(wrap__op_table)))
 }

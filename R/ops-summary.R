@@ -8,7 +8,7 @@ Summary.gpuvec <- function(..., na.rm = FALSE) {
     }
   }
   na.rm <- as_flag(na.rm, "na.rm")
-  if (all(vapply(list(...), function(x) is.null(x) || is_operand(x), NA))) {
+  if (are_operands(list(...))) {
     summarise(name, list(...), na.rm)
   } else if (name == "sum" && are_complex(...)) {
     sum(unlist(lapply(list(...), any_sum, na.rm)))
@@ -55,10 +55,6 @@ sum_values <- function(x, na.rm) {
 # A sum of integers is an integer where it fits, and otherwise a double.
 whole_sum <- function(total) {
   if (isTRUE(abs(total) > .Machine$integer.max)) total else as.integer(total)
-}
-
-extremes <- function(x) {
-  native(.Call(wrap__reduce_extremes, x))
 }
 
 anyNA.gpuvec <- function(x, recursive = FALSE) {

@@ -23,10 +23,6 @@ aperm.gpuvec <- function(a, perm = NULL, resize = TRUE, ...) {
   }
 }
 
-strides <- function(dim) {
-  cumprod(c(1, dim))[seq_along(dim)]
-}
-
 # Dimensions of `x`, given by number or by name.
 margin_numbers <- function(x, margin) {
   numbers <- if (is.character(margin)) {
@@ -42,69 +38,6 @@ margin_numbers <- function(x, margin) {
 
 has_repeats <- function(margins) {
   length(margins) > 1L && anyDuplicated(margins) > 0L
-}
-
-diagonal <- function(x = 1, nrow, ncol, names = TRUE) {
-  if (!is_operand(x)) {
-    return(other_diagonal(x, mget(setdiff(base::names(match.call())[-1L], "x"), environment())))
-  }
-  names <- as_flag(names, "names")
-  if (is.matrix(x)) {
-    if (!missing(nrow) || !missing(ncol)) {
-      stop_argument("'nrow' or 'ncol' cannot be specified when 'x' is a matrix")
-    }
-    return(diagonal_of(x, names))
-  }
-  if (length(dim(x)) > 2L) {
-    stop_argument("'x' is an array, but not one-dimensional.")
-  }
-  if (length(x) == 1L && nargs() == 1L) {
-    return(diagonal_matrix(bare(1, like = x), rep(as_count(x, "nrow"), 2L)))
-  }
-  rows <- if (missing(nrow)) length(x) else as_count(nrow, "nrow")
-  cols <- if (missing(ncol)) rows else as_count(ncol, "ncol")
-  diagonal_matrix(x, c(rows, cols))
-}
-
-# R counts the arguments, so only the `others` that were given are passed on.
-other_diagonal <- function(x, others) {
-  of <- function(x) do.call(diag, c(list(x), others))
-  if (is.complex(x) && length(x) > 1L) on_parts(x, of) else base_rules(of(fall_back(x, "diag")))
-}
-
-diagonal_run <- function(dim) {
-  index_run(1, min(dim), dim[1L] + 1)$form
-}
-
-diagonal_of <- function(x, with_names) {
-  names <- lapply(dimnames(x), `[`, seq_len(min(dim(x))))
-  agree <- with_names && length(names) == 2L && identical(names[[1L]], names[[2L]])
-  values <- extracted(x, length(x), list(diagonal_run(dim(x))))
-  named_by(values, if (agree && length(values) > 0L) names[[1L]])
-}
-
-diagonal_matrix <- function(x, dim) {
-  dim <- check_extent(dim)
-  if (length(x) == 0L && min(dim) > 0L) {
-    stop_argument("'x' must have positive length")
-  }
-  zeros <- filled(0, type_of(x), check_length(prod(dim)), x)
-  values <- replaced(zeros, length(zeros), list(diagonal_run(dim)), x, type_of(x))
-  dress(values, list(dim = dim))
-}
-
-replace_diagonal <- function(x, value) {
-  if (length(dim(x)) != 2L) {
-    stop_argument("only matrix diagonals can be replaced")
-  }
-  if (!is_operand(x) || !is_operand(value)) {
-    return(call_on_host("diag<-", x, value))
-  }
-  if (length(value) != 1L && length(value) != min(dim(x))) {
-    stop_argument("replacement diagonal has wrong length")
-  }
-  type <- if (min(dim(x)) == 0L) type_of(x) else common_type(list(x, value))
-  dress(replaced(x, length(x), list(diagonal_run(dim(x))), value, type), own_attributes(x))
 }
 
 # These keep base R's names for their arguments.
@@ -174,20 +107,10 @@ check_filling <- function(values, dim) {
   }
 }
 
-max_real_type <- function(x, y) {
-  if (common_type(list(x, y)) == "float") "float" else "double"
-}
-
 # A plain scalar leaves a float a float.
 swept_type <- function(x, statistics) {
   type <- type_of(statistics)
   if (type_of(x) == "float" && common_type(list(x, statistics)) == "float") "float" else type
-}
-
-# With `pad`, a list even if there are no names.
-margin_names <- function(x, pad = FALSE) {
-  names <- if (is.array(x)) dimnames(x) else if (!is.null(names(x))) list(names(x))
-  if (is.null(names) && pad) vector("list", length(extents(x))) else names
 }
 
 diff.gpuvec <- function(x, lag = 1L, differences = 1L, ...) {

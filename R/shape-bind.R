@@ -1,9 +1,5 @@
 # c(), cbind() and rbind().
 
-are_operands <- function(values) {
-  all(vapply(values, function(x) is.null(x) || is_operand(x), NA))
-}
-
 c.gpuvec <- function(..., recursive = FALSE, use.names = TRUE) {
   parts <- list(...)
   if (!are_operands(parts)) {
@@ -105,8 +101,8 @@ bind_extent <- function(parts, is_matrix, across) {
 
 # Those of the first part that has them all.
 shared_names <- function(parts, across, size) {
-  names_of <- function(x) if (length(dim(x)) == 2L) dimnames(x)[[across]] else names(x)
-  Find(function(names) length(names) == size, lapply(parts, names_of))
+  names_across <- function(x) if (length(dim(x)) == 2L) dimnames(x)[[across]] else names(x)
+  Find(function(names) length(names) == size, lapply(parts, names_across))
 }
 
 bound_names <- function(parts, is_matrix, along, counts) {

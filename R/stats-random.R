@@ -1,25 +1,6 @@
 # Random numbers. Each call takes a key from R's generator, so set.seed() governs it, and each
 # element is then a function of that key and its position.
 
-# With `standard`, the row `name` transforms the draws of that row.
-draw <- function(name, size, parameters = list(), like = Find(is_gpu, parameters),
-                 standard = NULL) {
-  if (!all(vapply(parameters, is_operand, NA))) {
-    stop_argument("the parameters must be numeric.")
-  }
-  if (size > 0 && any(lengths(parameters) == 0L)) {
-    warn_shape("NAs produced")
-    return(filled(NA, "double", size, like))
-  }
-  key <- floor(stats::runif(2L) * 2^32)
-  positions <- grid(0, size, 1, like)
-  source <- list(positions, key[1L], key[2L])
-  if (!is.null(standard)) {
-    source <- list(operate(standard, positions, key[1L], key[2L]))
-  }
-  do.call(operate, c(name, source, lapply(parameters, stretched, size, positions)))
-}
-
 draw_count <- function(n) {
   if (length(n) == 1L || is.null(n)) as_count(n, "n") else length(n)
 }

@@ -22,15 +22,6 @@ mask <- function(name, operands, method, extra = list()) {
   as.function(c(arguments, body), topenv())
 }
 
-any_gpu <- function(...) {
-  for (operand in list(...)) {
-    if (is.object(operand) && inherits(operand, "gpuvec")) {
-      return(TRUE)
-    }
-  }
-  FALSE
-}
-
 masks <- c(
   list(
     pmin = mask("pmin", 1L, quote(parallel_extreme("pmin")())),

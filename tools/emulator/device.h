@@ -18,6 +18,8 @@ const unsigned *exchange_in_warp(unsigned word);
 
 typedef unsigned long size_t;
 
+#define __CUDA_ARCH__ 900
+#define __grid_constant__
 #define __device__
 #define __global__
 #define __constant__ static const
@@ -38,7 +40,7 @@ typedef unsigned long size_t;
 UNARY(fabs) UNARY(floor) UNARY(ceil) UNARY(trunc) UNARY(rint) UNARY(sqrt) UNARY(exp) UNARY(expm1)
 UNARY(log) UNARY(log2) UNARY(log10) UNARY(log1p) UNARY(cos) UNARY(sin) UNARY(tan) UNARY(acos)
 UNARY(asin) UNARY(atan) UNARY(cosh) UNARY(sinh) UNARY(tanh) UNARY(acosh) UNARY(asinh) UNARY(atanh)
-UNARY(tgamma) UNARY(lgamma) UNARY(erf) UNARY(erfc) UNARY(round)
+UNARY(tgamma) UNARY(lgamma) UNARY(erf) UNARY(round)
 BINARY(fmod) BINARY(pow) BINARY(fmin) BINARY(fmax) BINARY(atan2) BINARY(copysign) BINARY(hypot)
 
 inline int abs(int a) { return __builtin_abs(a); }

@@ -3,7 +3,7 @@
 use extendr_ffi::*;
 use gpuvec_core::Result;
 
-use crate::altrep::slot;
+use crate::host::slot;
 use crate::object::Object;
 use crate::r;
 

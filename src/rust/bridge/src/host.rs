@@ -72,6 +72,13 @@ pub fn sexptype(dtype: DType) -> SEXPTYPE {
     }
 }
 
+/// Numbers the four types of R that a gpuvec can have.
+pub fn slot(sexptype: SEXPTYPE) -> Option<usize> {
+    [SEXPTYPE::LGLSXP, SEXPTYPE::INTSXP, SEXPTYPE::REALSXP, SEXPTYPE::CPLXSXP]
+        .iter()
+        .position(|known| *known == sexptype)
+}
+
 /// The type and length of an R vector that a device can hold.
 pub fn describe(vector: &Object) -> Result<(DType, usize)> {
     // SAFETY: `vector` is live.

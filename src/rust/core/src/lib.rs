@@ -1,4 +1,4 @@
-//! The engine of gpuvec. It knows nothing of R or CUDA: a [`Backend`] runs its programs, and the
+//! The engine of gpuvec. It links to neither R nor CUDA: a [`Backend`] runs its programs, and the
 //! garbage collector reaches it through a [`runtime::Runtime`].
 
 pub mod backend;

@@ -17,7 +17,7 @@ use extendr_ffi::*;
 use gpuvec_core::{Array, DType};
 
 use crate::handle::{self, Handle, Place};
-use crate::host::{self, sexptype};
+use crate::host::{self, sexptype, slot};
 use crate::object::Object;
 use crate::signal::Result;
 use crate::{attributes, r};
@@ -25,12 +25,6 @@ use crate::{attributes, r};
 /// Ours for logicals, integers, reals and complex numbers; then the classes of R's own wrappers for the same.
 static CLASSES: [r::Constant; 4] = [const { r::Constant::new() }; 4];
 static WRAPPERS: [r::Constant; 4] = [const { r::Constant::new() }; 4];
-
-pub fn slot(sexptype: SEXPTYPE) -> Option<usize> {
-    [SEXPTYPE::LGLSXP, SEXPTYPE::INTSXP, SEXPTYPE::REALSXP, SEXPTYPE::CPLXSXP]
-        .iter()
-        .position(|known| *known == sexptype)
-}
 
 /// Saved files name these classes, so the names never change.
 ///

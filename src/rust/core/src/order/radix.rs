@@ -157,8 +157,8 @@ impl Array {
         let tiles = self.len().div_ceil(Pieces::TILE).min(MAX_PIECES);
         let bytes = (tiles + 1) * Sorting::COLUMN_BYTES;
         let fits = device.can_spare(bytes + 4 * self.bytes(), device.live_estimate());
-        let table =
-            (fits && tiles > Pieces::MAX_COUNT).then(|| device.allocate(bytes)).transpose()?;
+        let helps = device.backend()?.gpu().is_some() && tiles > Pieces::MAX_COUNT;
+        let table = (fits && helps).then(|| device.allocate(bytes)).transpose()?;
         let mut pass = |run: &dyn Fn(&dyn Backend, &Sorting) -> Result<bool>| {
             let to = values.destination()?;
             let moved_to = moved.as_mut().map(Shuttle::destination).transpose()?;

@@ -1,0 +1,81 @@
+# Checks and converts the arguments that users give.
+
+as_flag <- function(value, name) {
+  flag <- if (is.atomic(value) && length(value) == 1L) as.logical(value) else NA
+  if (is.na(flag)) {
+    stop_argument("`", name, "` must be TRUE or FALSE.")
+  }
+  flag
+}
+
+is_flag <- function(value) {
+  is.logical(value) && length(value) == 1L && !is.na(value)
+}
+
+# A length or a number of repeats. R truncates it.
+as_count <- function(value, name) {
+  count <- if (holds_numbers(value) && length(value) == 1L) trunc(as.double(value)) else NA
+  if (is.na(count) || count < 0 || count > 2^52) {
+    stop_argument("invalid '", name, "' argument: it must be one number from 0 to 2^52.")
+  }
+  count
+}
+
+as_number <- function(value, name) {
+  if (!holds_numbers(value) || length(value) != 1L || anyNA(value)) {
+    stop_argument("`", name, "` must be one number.")
+  }
+  as.double(value)
+}
+
+check_extent <- function(extent) {
+  if (any(extent > .Machine$integer.max)) {
+    stop_argument("a matrix cannot have more than ", .Machine$integer.max, " rows or columns.")
+  }
+  as.integer(extent)
+}
+
+check_length <- function(length) {
+  if (length > 2^52) {
+    stop_argument("a vector cannot have more than 2^52 elements.")
+  }
+  length
+}
+
+check_string <- function(value, name) {
+  if (!is.character(value) || length(value) != 1L || is.na(value) || !nzchar(value)) {
+    stop_argument("`", name, "` must be one string.")
+  }
+  as_text(value)
+}
+
+# Rust takes only valid UTF-8, without attributes.
+as_text <- function(strings) {
+  iconv(enc2utf8(as.vector(strings)), "UTF-8", "UTF-8", sub = "byte")
+}
+
+check_gpu <- function(x) {
+  if (!is_gpu(x)) {
+    stop_argument("`x` must be a gpuvec, not ", describe_class(x), ". as_gpu() makes one.")
+  }
+}
+
+describe_class <- function(x) {
+  paste0("an object of class \"", class(x)[1L], "\"")
+}
+
+check_strings <- function(value, name) {
+  if (!is.null(value) && !is.character(value) || anyNA(value)) {
+    stop_argument("`", name, "` must be strings.")
+  }
+  as_text(as.character(value))
+}
+
+`%or%` <- function(value, otherwise) {
+  if (is.null(value)) otherwise else value
+}
+
+# For an argument of an S4 method, whose generic may have another default or none.
+given <- function(value, default) {
+  if (missing(value)) default else value
+}

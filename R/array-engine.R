@@ -169,7 +169,7 @@ draw <- function(name, size, parameters = list(), like = Find(is_gpu, parameters
   positions <- grid(0, size, 1, like)
   source <- list(positions, key[1L], key[2L])
   if (!is.null(standard)) {
-    source <- list(operate(standard, positions, key[1L], key[2L]))
+    source <- list(do.call(operate, c(standard, source)))
   }
   do.call(operate, c(name, source, lapply(parameters, stretched, size, positions)))
 }

@@ -4,7 +4,7 @@ Summary.gpuvec <- function(..., na.rm = FALSE) {
   if (...length() == 1L && name == "sum") {
     total <- native(.Call(wrap__reduce_sum_usual, ..1, na.rm))
     if (!is.null(total)) {
-      return(if (is.double(..1)) total else whole_sum(total))
+      return(typed_sum(total, ..1))
     }
   }
   na.rm <- as_flag(na.rm, "na.rm")
@@ -49,12 +49,12 @@ condense <- function(x, name, na.rm, finite) {
 
 sum_values <- function(x, na.rm) {
   total <- native(.Call(wrap__reduce_sum, x, na.rm))
-  if (is.double(x)) total else whole_sum(total)
+  typed_sum(total, x)
 }
 
 # A sum of integers is an integer where it fits, and otherwise a double.
-whole_sum <- function(total) {
-  if (isTRUE(abs(total) > .Machine$integer.max)) total else as.integer(total)
+typed_sum <- function(total, x) {
+  if (is.double(x) || isTRUE(abs(total) > .Machine$integer.max)) total else as.integer(total)
 }
 
 anyNA.gpuvec <- function(x, recursive = FALSE) {

@@ -34,8 +34,7 @@ gpu_sample(x, size, replace = FALSE, prob = NULL)
   are evaluated, fuse into what reads them, and are the same each time they are read.
 
   Uniforms have 52 random bits, exclude 0 and 1, and are the same on every device and in every
-  release. The other
-  distributions may differ between devices in the last bits.
+  release. The other distributions may differ between devices in the last bits.
 }
 \value{
   A gpuvec. Counts are integers unless one is too large. Draws are floats if their parameters are.

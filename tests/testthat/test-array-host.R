@@ -29,7 +29,7 @@ test_that("a host copy is the user's to change", {
 })
 
 test_that("large arrays cross whole, in both directions", {
-  for (size in c(2^22 - 1, 2^22, 2^22 + 2^18, 5 * 2^21 + 5)) {
+  for (size in c(2^22 - 1, 2^22, 2^22 + 2^18, 3 * 2^21 + 5, 5 * 2^21 + 5)) {
     values <- seq_len(size) + 0.5
     expect_true(all(g(values) == gpu_seq(1, size) + 0.5))
     expect_identical(as_host(gpu_eval(gpu_seq(1, size) + 0.5)), values)

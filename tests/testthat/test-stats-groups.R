@@ -78,7 +78,7 @@ test_that("sums by few groups and by many agree with base R, however the rows fa
   withr::local_seed(1L)
   x <- matrix(round(rnorm(2e4), 2) * 2^sample(20L, 2e4, TRUE), ncol = 2L)
   x[c(5, 10007)] <- c(NA, Inf)
-  for (count in c(1L, 3L, 64L, 65L, 1024L, 1025L)) {
+  for (count in c(1L, 3L, 33L, 64L, 65L, 1024L, 1025L)) {
     even <- sample(rep_len(seq_len(count), 1e4))
     for (group in list(even, sort(even) * 3L - 50L, replace(even, runif(1e4) < 0.9, 1L))) {
       expect_equal(as_host(rowsum(g(x), g(group))), rowsum(x, group), tolerance = 1e-13)

@@ -94,7 +94,9 @@ pub fn describe(vector: &Object) -> Result<(DType, usize)> {
 
 /// The first element of a vector that has one.
 pub fn scalar(vector: &Object) -> Result<f64> {
-    if describe(vector)?.0.is_real() {
+    if let Some(value) = vector.plain_scalar() {
+        Ok(value)
+    } else if describe(vector)?.0.is_real() {
         Ok(region::<f64>(vector, 0, 1)?[0])
     } else {
         Ok(na::from_integer(region::<i32>(vector, 0, 1)?[0]))

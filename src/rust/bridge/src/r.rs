@@ -66,12 +66,15 @@ pub fn symbol(name: &CStr) -> SEXP {
     unsafe { Rf_install(name.as_ptr()) }
 }
 
-/// An option, if it is `TRUE` or `FALSE`.
-pub fn flag_option(name: &CStr) -> Option<bool> {
+/// An option that is `TRUE` or `FALSE`, or `unset` if there is none. `None` for any other value.
+pub fn flag_option(name: &CStr, unset: bool) -> Option<bool> {
     // SAFETY: R's list of options keeps the value alive, and it is checked to be one logical
     // before it is read.
     unsafe {
         let value = Rf_GetOption1(symbol(name));
+        if value == nil() {
+            return Some(unset);
+        }
         let is_flag = TYPEOF(value) == SEXPTYPE::LGLSXP && XLENGTH(value) == 1;
         is_flag
             .then(|| LOGICAL_ELT(value, 0))

@@ -46,19 +46,10 @@ impl Runtime for R {
 
     /// Allocates no R memory: the package sets the option, and so its symbol, when it loads.
     fn spill_allowance(&self) -> Result<u64> {
-        // SAFETY: the value is checked to be one logical before it is read.
-        let flag = unsafe {
-            let value = r::Rf_GetOption1(r::symbol(c"gpuvec.spill"));
-            match TYPEOF(value) {
-                SEXPTYPE::NILSXP => Some(1),
-                SEXPTYPE::LGLSXP if XLENGTH(value) == 1 => Some(LOGICAL_ELT(value, 0)),
-                _ => None,
-            }
-        };
-        match flag {
-            Some(0) => Ok(0),
-            Some(1) => Ok(HostMemory::read().spare()),
-            _ => Err(Error::Argument("options(gpuvec.spill) must be TRUE or FALSE.".to_owned())),
+        match r::flag_option(c"gpuvec.spill", true) {
+            Some(false) => Ok(0),
+            Some(true) => Ok(HostMemory::read().spare()),
+            None => Err(Error::Argument("options(gpuvec.spill) must be TRUE or FALSE.".to_owned())),
         }
     }
 

@@ -19,7 +19,7 @@ pub enum Access {
     Strided(Pattern),
 }
 
-/// Whether indices fit in 31 bits. A GPU divides those four times as fast.
+/// Whether indices fit in 31 bits. A GPU divides those in fewer instructions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Width {
     Narrow,

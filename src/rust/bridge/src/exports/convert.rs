@@ -53,7 +53,7 @@ pub fn operand(x: &Object, device: &'static Device) -> Result<Operand> {
     }
     let (dtype, len) = host::describe(x)?;
     if len == 1 && !x.claims_device() {
-        return Ok(Operand::Scalar(x.plain_scalar().map_or_else(|| host::scalar(x), Ok)?, dtype));
+        return Ok(Operand::Scalar(host::scalar(x)?, dtype));
     }
     Ok(Operand::Array(array_of(x, || Ok(device))?))
 }

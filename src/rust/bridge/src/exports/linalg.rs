@@ -50,7 +50,7 @@ fn matrix_product_usual(name: &Object, x: &Object, y: &Object) -> Result<Object>
     };
     // Two vectors have other rules, as does one on the right of tcrossprod().
     let conform = depth == right_depth && (is_right_matrix || is_left_matrix && !transposes[1]);
-    let Some(tf32) = r::flag_option(c"gpuvec.tf32").filter(|_| conform) else {
+    let Some(tf32) = r::flag_option(c"gpuvec.tf32", false).filter(|_| conform) else {
         return Ok(Object::null());
     };
     let [x, y] = arrays(x, y)?;

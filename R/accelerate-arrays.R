@@ -7,7 +7,7 @@ small_array <- 4096
 # A vector of the same values, and no attributes.
 converter <- function(type) {
   function(x, ...) {
-    if (length(x) <= 1L || !is_operand(x)) {
+    if (length(x) < least_kept() || !is_operand(x)) {
       return(as.vector(as_host(x), type))
     }
     as_device_vector(x, if (type == typeof(x)) type_of(x) else type)
@@ -17,7 +17,8 @@ converter <- function(type) {
 as_vector_on_device <- function(x, mode = "any") {
   type <- unname(c(any = typeof(x), numeric = "double")[mode[1L]])
   type <- if (is.na(type)) mode else type
-  if (!is_operand(x) || length(x) <= 1L || !isTRUE(type %in% c("double", "integer", "logical"))) {
+  is_kept <- is_operand(x) && length(x) >= least_kept()
+  if (!is_kept || !isTRUE(type %in% c("double", "integer", "logical"))) {
     return(as.vector(if (length(x) <= 1L) as_host(x) else fall_back(x, "as.vector"), mode))
   }
   converter(type)(x)
@@ -28,14 +29,14 @@ end_of <- function(name) {
   function(x, ...) {
     method <- paste0(name, if (is.null(dim(x))) ".default" else ".array")
     part <- namespace_copy(asNamespace("utils"), method)(x, ...)
-    if (length(part) <= small_array) as_host(part) else part
+    if (length(part) > small_array) part else as_plain(part)
   }
 }
 
 matrix_on_device <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames = NULL) {
   given <- c("data", "nrow"[!missing(nrow)], "ncol"[!missing(ncol)], "byrow", "dimnames")
   arguments <- mget(given)
-  if (length(data) <= 1L || !is_operand(data)) {
+  if (length(data) < least_kept() || !is_operand(data)) {
     return(do.call(call_on_host, c("matrix", arguments)))
   }
   for (extent in intersect(c("nrow", "ncol"), given)) {
@@ -45,7 +46,8 @@ matrix_on_device <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimna
 }
 
 array_on_device <- function(data = NA, dim = length(data), dimnames = NULL) {
-  if (length(data) <= 1L || !is_operand(data) || !holds_numbers(dim) || !isTRUE(all(dim > 0))) {
+  is_kept <- is_operand(data) && length(data) >= least_kept()
+  if (!is_kept || !holds_numbers(dim) || !isTRUE(all(dim > 0))) {
     return(call_on_host("array", data, dim, dimnames))
   }
   shape <- `names<-`(check_extent(trunc(as_host(dim))), names(dim))
@@ -75,7 +77,7 @@ unlist_on_device <- function(x, recursive = TRUE, use.names = TRUE) {
 }
 
 are_device_parts <- function(parts) {
-  are_operands(parts) && any(vapply(parts, is_gpu, NA)) && any(lengths(parts) > 1L)
+  are_operands(parts) && any(vapply(parts, is_gpu, NA)) && any(lengths(parts) >= least_kept())
 }
 
 any_names <- function(x) {

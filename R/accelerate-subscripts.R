@@ -16,16 +16,15 @@ transparent_calls <- c(
   "which", "order", "match", "%in%", "is.na", "is.finite", "upper.tri", "lower.tri", "row", "col"
 )
 
-# These give plain values.
-opaque_calls <- c(
-  ":", "length", "nrow", "ncol", "min", "max", "sum", "mean", "seq_len", "seq_along"
-)
+# These give plain values; the second kind only if the code is not traced.
+opaque_calls <- c(":", "length", "nrow", "ncol", "seq_len", "seq_along")
+summary_calls <- c("min", "max", "sum", "mean")
 
 # `known` has the `arguments`, which may be missing, and the `counters` of loops, which are plain.
 # `is_label` says that the code may be deparsed.
 with_device_subscripts <- function(code, known = NULL, is_label = FALSE) {
   head <- head_name(code)
-  if (!is.element("[", all.names(code)) || is.element(head, quoting_calls)) {
+  if (!any(is.element(c("[", "[["), all.names(code))) || is.element(head, quoting_calls)) {
     return(code)
   }
   rewritten <- function(parts, known, is_label) {
@@ -65,12 +64,12 @@ is_place <- function(code) {
 }
 
 # A list of the places that can make `code` a gpuvec. It has an NA if only the value can tell.
-deciding_places <- function(code, known) {
+deciding_places <- function(code, known, plain = c(opaque_calls, summary_calls)) {
   if (is_place(code)) {
     if (!is.element(deparse1(code), known$counters)) list(code)
-  } else if (is_call_of(code, transparent_calls)) {
-    do.call(c, lapply(unname(as.list(code)[-1L]), deciding_places, known), quote = TRUE)
-  } else if (is.language(code) && !is_call_of(code, opaque_calls) && nzchar(deparse1(code))) {
+  } else if (is_call_of(code, setdiff(c(transparent_calls, summary_calls), plain))) {
+    do.call(c, lapply(unname(as.list(code)[-1L]), deciding_places, known, plain), quote = TRUE)
+  } else if (is.language(code) && !is_call_of(code, plain) && nzchar(deparse1(code))) {
     list(NA)
   }
 }
@@ -153,13 +152,16 @@ device_length <- function(...) {
 # `rewritten` is `code` with its value rewritten.
 assigning_any <- function(code, rewritten, known) {
   target <- code[[2L]]
-  if (!is_call_of(target, "[") || !is_place(target[[2L]])) {
+  if (!is_call_of(target, c("[", "[[")) || !is_place(target[[2L]])) {
     return(rewritten)
   }
   known$arguments <- intersect(known$arguments, bare_subscripts(code))
   sources <- unique(Filter(is.language, deciding_places(target[-2L], known)))
-  test <- may_meet_device(target[[2L]], c(sources, deciding_places(code[[3L]], known)), known)
+  of_value <- deciding_places(code[[3L]], known, opaque_calls)
+  test <- may_meet_device(target[[2L]], c(sources, of_value), known)
   if (!is.null(test)) {
+    # Only a traced value makes `[[<-` move its target.
+    if (is_call_of(target, "[[")) test <- call("&&", test, as.call(list(is_tracing)))
     value <- rewritten[[3L]]
     move <- as.call(list(code[[1L]], target[[2L]], as.call(list(as_operand, target[[2L]]))))
     moved <- as.call(c(moving, list(value, call("quote", move)), sources))
@@ -172,7 +174,7 @@ assigning_any <- function(code, rewritten, known) {
 # runs `move`, which assigns to the target. R evaluates the value of an assignment before its
 # target.
 moving <- function(value, move, ...) {
-  is_needed <- is.object(value) && device_length(value) > 1 ||
+  is_needed <- is.object(value) && device_length(value) >= least_kept() ||
     ...length() > 0L && device_length(...) > 1
   if (is_needed && is_operand(value)) {
     frame <- parent.frame()

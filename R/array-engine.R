@@ -126,8 +126,11 @@ scan_lines <- function(x, extents, name) {
   native(.Call(wrap__scan_lines, x, as.double(extents), name))
 }
 
-# The statistic `name` of all the elements, as a plain double.
+# The statistic `name` of all the elements, as a plain double or a traced one.
 reduce_all <- function(x, name, na.rm = FALSE) {
+  if (tracing$is_on) {
+    return(traced(reduce_lines(x, c(1, length(x), 1), name, na.rm)))
+  }
   native(.Call(wrap__summary_statistic, x, name, na.rm))
 }
 

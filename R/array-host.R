@@ -1,6 +1,10 @@
 # Copies to the host that the user asks for.
 
 as_host <- function(x) {
+  if (tracing$is_on && is_accelerated(parent.frame())) as_plain(x) else host_copy(x)
+}
+
+host_copy <- function(x) {
   values <- native(.Call(wrap__array_values, x))
   if (is.null(values)) {
     if (!inherits(x, "gpuvec")) {

@@ -8,6 +8,9 @@ Summary.gpuvec <- function(..., na.rm = FALSE) {
   if (finite) {
     arguments <- lapply(arguments, without_infinities)
   }
+  if (tracing$is_on && !is.null(total <- traced_summary(name, arguments, na.rm))) {
+    return(total)
+  }
   values <- native(.Call(wrap__summary_arguments, name, arguments, na.rm))
   if (is.null(values)) {
     return(other_summary(name, ..., na.rm = na.rm))

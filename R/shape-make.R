@@ -5,7 +5,7 @@ gpu_vector <- function(type = "double", length = 0L) {
   if (type == "complex") {
     return(as_gpu(gpu_vector("double", length), type))
   }
-  filled(0, if (type == "numeric") "double" else type, as_count(length, "length"))
+  never_plain(filled(0, if (type == "numeric") "double" else type, as_count(length, "length")))
 }
 
 gpu_matrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames = NULL) {
@@ -24,7 +24,7 @@ gpu_matrix <- function(data = NA, nrow = 1, ncol = 1, byrow = FALSE, dimnames = 
     warn_shape(sprintf("data length [%.0f] does not fit a %d x %d matrix", size, dim[1L], dim[2L]))
   }
   total <- check_length(rows * cols)
-  values <- as_device_vector(data)
+  values <- if (is_gpu(data)) as_device_vector(data) else never_plain(as_device_vector(data))
   values <- if (as_flag(byrow, "byrow")) fill_rows(values, dim) else recycled(values, total)
   base_rules(with_attributes(values, list(dim = dim, dimnames = dimnames)))
 }
@@ -52,7 +52,7 @@ gpu_seq <- function(from, to, by, length.out, along.with) {
   if (nargs() == 1L && !missing(from)) {
     return(sequence_up_to(from))
   }
-  sequence_between(Map(sequence_number, given, names(given)), size)
+  never_plain(sequence_between(Map(sequence_number, given, names(given)), size))
 }
 
 sequence_between <- function(ends, size) {

@@ -41,7 +41,13 @@ variance <- function(x, y = NULL, na.rm = FALSE, use) {
   if (length(x) != length(y)) {
     stop_argument("incompatible dimensions")
   }
-  native(.Call(wrap__summary_covariance, x, y))
+  if (is_tracing()) traced_covariance(x, y) else native(.Call(wrap__summary_covariance, x, y))
+}
+
+traced_covariance <- function(x, y) {
+  deviations <- function(v) as_device_vector(v, "double") - reduce_all(v, "mean")
+  covariance <- reduce_all(deviations(x) * deviations(y), "sum") / (length(x) - 1)
+  select(length(x) < 2L | anyNA.gpuvec(x) | anyNA.gpuvec(y), NA_real_, covariance)
 }
 
 is_vector_operand <- function(x) {

@@ -12,7 +12,7 @@ use crate::altrep::{array_of, handle_of, host_dtype, wrap};
 use crate::handle::Handle;
 use crate::object::Object;
 use crate::signal::Result;
-use crate::{host, session};
+use crate::{host, session, tracing};
 
 pub fn array(x: &Object) -> Result<Array> {
     array_of(x, session::current)
@@ -61,7 +61,9 @@ pub fn operand(x: &Object, device: &'static Device) -> Result<Operand> {
 
 pub fn operands(items: &[Object]) -> Result<Vec<Operand>> {
     let device = shared_device(items)?;
-    items.iter().map(|x| operand(x, device)).collect()
+    let mut operands = items.iter().map(|x| operand(x, device)).collect::<Result<Vec<_>>>()?;
+    tracing::narrow_scalars(items, &mut operands)?;
+    Ok(operands)
 }
 
 /// The type that holds them all. As in arithmetic, a plain scalar leaves a float a float.
@@ -70,7 +72,8 @@ pub fn common_type(items: impl IntoIterator<Item: Borrow<Object>>) -> Result<DTy
     for item in items {
         let (item, dtype) = (item.borrow(), dtype_of(item.borrow())?);
         (of_all, has_float) = (of_all.max(dtype), has_float || dtype == DType::Float);
-        if host::describe(item)?.1 > 1 || item.has_gpuvec_class() {
+        let is_array = host::describe(item)?.1 > 1 || item.has_gpuvec_class();
+        if is_array && !tracing::is_traced_scalar(item)? {
             of_arrays = of_arrays.max(dtype);
         }
     }

@@ -18,6 +18,7 @@ mod rules;
 mod runtime;
 mod session;
 mod signal;
+mod tracing;
 mod uncollected;
 mod uploads;
 mod value;

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::object::Object;
 use crate::value::{list, Value};
-use crate::{origin, r};
+use crate::{origin, r, tracing};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
@@ -109,7 +109,7 @@ unsafe fn deliver(signal: Object) {
 /// Runs one call from R.
 #[inline]
 fn serve<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    let outcome = without_panic(body);
+    let outcome = tracing::within_export(|| without_panic(body));
     // R code could start another jump while one is held back.
     if !matches!(outcome, Err(Failure::Engine(Error::Unwinding))) {
         origin::note_if_needed()?;

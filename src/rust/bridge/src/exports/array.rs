@@ -15,7 +15,7 @@ use crate::host::{self, Element};
 use crate::object::Object;
 use crate::rules::{Attributes, Vector};
 use crate::signal::Result;
-use crate::{fallback, r, session};
+use crate::{fallback, r, session, tracing};
 
 /// Base functions copy attributes, so the class also turns up on host data.
 fn array_place(x: &Object) -> Result<Object> {
@@ -57,6 +57,7 @@ fn array_new(x: &Object, dtype: &Object, attributes: &Object) -> Result<Object> 
             _ => host::upload(device, &handle.download()?, dtype)?,
         },
     };
+    tracing::set_results_plain(false);
     // A handle of its own even for the same values, so that freeing it leaves `x` alive.
     altrep::wrap(array, attributes)
 }

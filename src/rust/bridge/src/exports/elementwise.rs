@@ -11,10 +11,10 @@ use super::convert::{
 use super::routines::routines;
 use crate::altrep::handle_of;
 use crate::handle::Outcomes;
-use crate::host;
 use crate::object::Object;
 use crate::rules::{elementwise as rules, invalid, Attributes, Vector};
 use crate::signal::Result;
+use crate::{host, tracing};
 
 /// The first elements of a test usually show both its values.
 const TEST_SAMPLE: usize = 256;
@@ -50,7 +50,9 @@ fn op_binary(name: &Object, x: &Object, y: &Object) -> Result<Object> {
     };
     let first = convert(x)?;
     let second = if x.raw() == y.raw() { first.clone() } else { convert(y)? };
-    attributes.wrap(Array::apply(name, vec![first, second])?)
+    let mut operands = vec![first, second];
+    tracing::narrow_scalars([x, y], &mut operands)?;
+    attributes.wrap(Array::apply(name, operands)?)
 }
 
 /// Gives `values`, a gpuvec that R code has computed from the parts of complex operands, the
@@ -84,8 +86,9 @@ fn op_parallel_extreme(name: &Object, list: &Object, na_rm: &Object) -> Result<O
     let mut best = filled_or_recycled(&items[0], common_type(&items)?, len, device)?;
     for item in &items[1..] {
         let na_rm = Operand::Scalar(na_rm.into(), DType::Logical);
-        best =
-            Array::apply(name.text(), vec![(&best).into(), stretched(item, len, device)?, na_rm])?;
+        let mut operands = vec![(&best).into(), stretched(item, len, device)?, na_rm];
+        tracing::narrow_scalars([&Object::null(), item], &mut operands)?;
+        best = Array::apply(name.text(), operands)?;
     }
     rules::parallel_extreme(&vectors[0], len).wrap(best)
 }
@@ -134,7 +137,9 @@ fn op_if_else(test: &Object, yes: &Object, no: &Object) -> Result<Object> {
     }
     let (vector, device) = (Vector::any(test), shared_device([test, yes, no])?);
     let test = filled_or_recycled(test, DType::Logical, vector.len, device)?;
-    let (yes, no) = (stretched(yes, vector.len, device)?, stretched(no, vector.len, device)?);
+    let mut values = [stretched(yes, vector.len, device)?, stretched(no, vector.len, device)?];
+    tracing::narrow_scalars(branches, &mut values)?;
+    let [yes, no] = values;
     Attributes::all_of(&vector).wrap(test.choose(yes, no)?)
 }
 

@@ -19,6 +19,7 @@ mod shape;
 mod sitrep;
 mod subscript;
 mod summary;
+mod tracing;
 
 use std::ptr::null;
 
@@ -45,6 +46,7 @@ const MODULES: &[&[Routine]] = &[
     sitrep::ROUTINES,
     subscript::ROUTINES,
     summary::ROUTINES,
+    tracing::ROUTINES,
 ];
 
 /// # Safety

@@ -10,7 +10,7 @@ use super::routines::routines;
 use crate::object::Object;
 use crate::rules::{invalid, warn, Vector};
 use crate::signal::Result;
-use crate::{host, r};
+use crate::{host, r, tracing};
 
 /// What `floor(runif(2) * 2^32)` would give. Seeded programs rely on that.
 fn key() -> Result<[f64; 2]> {
@@ -33,6 +33,7 @@ fn random_draw(names: &Object, parameters: &Object, len: &Object, like: &Object)
     let vectors: Option<Vec<Vector>> = parameters.iter().map(Vector::real).collect();
     let vectors = vectors.ok_or_else(|| invalid("the parameters must be numeric."))?;
     let (device, len) = (shared_device([like].into_iter().chain(&parameters))?, len as usize);
+    tracing::set_results_plain(false);
     if len > 0 && vectors.iter().any(|parameter| parameter.len == 0) {
         warn("NAs produced");
         return result(Array::filled(device, DType::Double, len, na::DOUBLE)?);

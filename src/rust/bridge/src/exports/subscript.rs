@@ -1,19 +1,20 @@
 //! Reading and assigning by R's subscripts. `list` is from `subscripts_of()`, and `frame` is that of the
 //! code that reads.
 
+use gpuvec_core::layout::Layout;
 use gpuvec_core::transfer::HostMut;
-use gpuvec_core::Error;
+use gpuvec_core::{Array, DType, Error};
 
 use super::convert::array;
 use super::routines::routines;
 use crate::altrep::handle_of;
-use crate::fallback;
 use crate::handle::Handle;
 use crate::host::{self, Element};
 use crate::object::Object;
 use crate::rules::subscript::{assign, single_position, Extraction};
-use crate::rules::Vector;
+use crate::rules::{Attributes, Vector};
 use crate::signal::Result;
+use crate::{fallback, tracing};
 
 /// `[`, with a plain value for one element. `NULL` if `x` is complex, if it is host data and more than
 /// one element may be wanted, or if R must first count the read of one element as a fallback.
@@ -24,7 +25,8 @@ fn subscript_read(x: &Object, list: &Object, drop: &Object, frame: &Object) -> R
         return Ok(Object::null());
     }
     let (extraction, drop) = (Extraction::new(&vector, &subscripts)?, drop.flag()?);
-    let element = if let Some(at) = extraction.single()? {
+    let is_traced = tracing::is_tracing() && handle.is_some();
+    let element = if let Some(at) = extraction.single()?.filter(|_| !is_traced) {
         if !may_read(handle.as_ref(), frame)? {
             return Ok(Object::null());
         }
@@ -33,6 +35,9 @@ fn subscript_read(x: &Object, list: &Object, drop: &Object, frame: &Object) -> R
         let values = extraction.values(&array(x)?)?;
         if values.len() != 1 {
             return extraction.attributes(values.len(), drop)?.wrap(values);
+        }
+        if is_traced {
+            return traced_element(&values, extraction.attributes(1, drop)?);
         }
         if !may_read(handle.as_ref(), frame)? {
             return Ok(Object::null());
@@ -57,6 +62,9 @@ fn subscript_element(x: &Object, list: &Object, frame: &Object) -> Result<Object
     let Some(vector) = Vector::real(x) else { return Ok(Object::null()) };
     let (subscripts, handle): (Vec<Object>, _) = (list.items().collect(), handle_of(x)?);
     match single_position(&vector, &subscripts)? {
+        Some(at) if tracing::is_tracing() && handle.is_some() => {
+            traced_element(&array(x)?.view(&Layout::range(at, 1))?, Attributes::default())
+        }
         Some(at) if may_read(handle.as_ref(), frame)? => element(x, handle.as_ref(), Some(at)),
         _ => Ok(Object::null()),
     }
@@ -68,6 +76,14 @@ fn subscript_assign(x: &Object, list: &Object, value: &Object) -> Result<Object>
         Some(vector) => assign(&vector, &list.items().collect::<Vec<Object>>(), value),
         None => Ok(Object::null()),
     }
+}
+
+/// One element as a gpuvec that stands for the plain number.
+fn traced_element(value: &Array, attributes: Attributes) -> Result<Object> {
+    let dtype = if value.dtype().is_real() { DType::Double } else { value.dtype() };
+    let value = value.cast(dtype)?;
+    tracing::set_results_plain(true);
+    attributes.wrap(value)
 }
 
 fn may_read(handle: Option<&Handle>, frame: &Object) -> Result<bool> {

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 
 use crate::object::Object;
 use crate::signal::Result;
-use crate::{host, r};
+use crate::{host, r, tracing};
 use window::Window;
 
 pub static TAG: r::Constant = r::Constant::new();
@@ -62,6 +62,8 @@ struct Contents {
     /// See [`Handle::stand_for`].
     stands_for_two: AtomicBool,
     outcomes: OnceLock<Outcomes>,
+    /// See [`crate::tracing`].
+    stands_for_plain: bool,
 }
 
 pub struct Handle<'a> {
@@ -86,6 +88,7 @@ pub fn new_pointer(dtype: DType, len: usize, place: Place, host_copy: SEXP) -> R
         single_reads: 0.into(),
         stands_for_two: false.into(),
         outcomes: OnceLock::new(),
+        stands_for_plain: tracing::are_results_plain(),
     };
     Ok(r::boxed_pointer(TAG.get(), host_copy, state)?)
 }
@@ -99,7 +102,11 @@ impl Handle<'_> {
     pub unsafe fn from_pointer(pointer: SEXP, own_copy: Option<SEXP>) -> Result<Self> {
         // SAFETY: only `new_pointer` uses the tag, and its address is null or a `Contents`.
         let state = unsafe { r::address(pointer, TAG.get()).cast::<Contents>().as_ref() };
-        Ok(Self { pointer, state: state.ok_or(Error::Freed)?, own_copy, guard: None })
+        let state = state.ok_or(Error::Freed)?;
+        if !state.stands_for_plain {
+            tracing::set_results_plain(false);
+        }
+        Ok(Self { pointer, state, own_copy, guard: None })
     }
 
     /// For callers that may run the collector. A finalizer could then detach the R object that the
@@ -120,6 +127,10 @@ impl Handle<'_> {
 
     pub fn len(&self) -> usize {
         self.state.len
+    }
+
+    pub fn stands_for_plain(&self) -> bool {
+        self.state.stands_for_plain
     }
 
     pub fn bytes(&self) -> usize {

@@ -14,6 +14,7 @@ reference:
       - gpuvec-statistics
       - gpuvec-frames
       - gpuvec-matrices
+      - gpuvec-sparse
       - gpuvec-complex
       - gpuvec-packages
   - title: Arrays

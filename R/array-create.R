@@ -1,5 +1,8 @@
 as_gpu <- function(x, type = NULL) {
   type <- if (is.null(type)) "" else check_string(type, "type")
+  if (isS4(x) && (is_sparse(x) || is_host_sparse(x))) {
+    return(sparse_to_device(x, type))
+  }
   if (is.data.frame(x)) {
     x <- frame_to_matrix(x)
   }
@@ -16,12 +19,12 @@ as_gpu <- function(x, type = NULL) {
 }
 
 is_gpu <- function(x) {
-  inherits(x, "gpuvec") && (holds_numbers(x) || is.complex(x))
+  inherits(x, "gpuvec") && (holds_numbers(x) || is.complex(x)) || is_sparse(x)
 }
 
 gpu_type <- function(x) {
   check_gpu(x)
-  type_of(x)
+  type_of(if (is_sparse(x)) x@values else x)
 }
 
 # Real ones, that is. See complex-array.R for the others.

@@ -7,6 +7,9 @@ as_host <- function(x) {
 host_copy <- function(x) {
   values <- native(.Call(wrap__array_values, x))
   if (is.null(values)) {
+    if (is_sparse(x)) {
+      return(sparse_to_host(x))
+    }
     if (!inherits(x, "gpuvec")) {
       return(if (is_device_frame(x)) with_columns(x, lapply(x, as_host)) else x)
     }

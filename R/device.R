@@ -17,11 +17,11 @@ gpu_device <- function(name = NULL) {
 }
 
 gpu_eval <- function(x) {
-  native(.Call(wrap__array_evaluate, list(x)))
+  native(.Call(wrap__array_evaluate, if (is_sparse(x)) own_arrays(x) else list(x)))
   invisible(x)
 }
 
 gpu_sync <- function(...) {
-  native(.Call(wrap__array_synchronize, list(...)))
+  native(.Call(wrap__array_synchronize, arrays_among(list(...))))
   invisible(if (...length() > 0L) ..1)
 }

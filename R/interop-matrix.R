@@ -24,12 +24,15 @@ extend_matrix <- function() {
   }
   forward("%&%", list(c("gpuvec", "ANY"), c("ANY", "gpuvec"), c("gpuvec", "gpuvec")))
   for (name in intersect(matrix_unary_generics, getNamespaceExports("Matrix"))) {
-    forward(name, "gpuvec")
+    forward(name, c("gpuvec", if (is.null(unary_sparse_methods[[name]])) "gpuvec_sparse"))
   }
+  extend_matrix_for_sparse(where)
   forward("[", subscript_signatures("[", 2:3))
   forward("[<-", subscript_signatures("[<-", 2:4))
   lapply(coercion_targets(), function(class) {
-    setAs("gpuvec", class, function(from) as(fall_back(from, "as"), class), where = where)
+    for (own in c("gpuvec", "gpuvec_sparse")) {
+      setAs(own, class, function(from) as(fall_back(from, "as"), class), where = where)
+    }
   })
   invisible()
 }

@@ -23,6 +23,9 @@ product <- function(name, x, y) {
   if (!is.null(result)) {
     return(result)
   }
+  if (is_sparse(x) || is_sparse(y)) {
+    return(sparse_product(name, x, y))
+  }
   if (are_all_operands(x, y)) {
     return(native(.Call(wrap__matrix_named_product, name, x, y, allows_tf32())))
   }

@@ -41,7 +41,7 @@ gpu_gc <- function() {
 
 gpu_free <- function(x) {
   check_gpu(x)
-  native(.Call(wrap__array_free, x))
+  if (is_sparse(x)) free_sparse(x) else native(.Call(wrap__array_free, x))
   invisible()
 }
 

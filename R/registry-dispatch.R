@@ -34,12 +34,11 @@ dispatch <- function(name, count, absent, rival, key = Inf, is_plain = FALSE) {
   if (is_plain) {
     return(call_original(route$original, frame))
   }
-  other <- route$rival
   for (operand in route$operands) {
-    if (isS4(frame[[operand]])) other <- shared_generic(name)
+    if (isS4(frame[[operand]])) route <- s4_route(route, name, frame)
   }
-  if (!is.null(other)) {
-    return(call_rival(other, name, route$given, frame))
+  if (!is.null(route$rival)) {
+    return(call_rival(route$rival, name, route$given, frame))
   }
   if (route$takes_function) {
     find_function(frame, parent.frame(2L))
@@ -74,6 +73,7 @@ find_route <- function(name, count, absent, rival, frame, mask, caller) {
     if (!can_serve(row, roles[given], frame)) {
       return(c(route, list(rival = rival)))
     }
+    route$operands <- setdiff(given[is.element(roles[given], row$operands)], "...")
     arguments <- passed_as(roles[!is.na(roles)])
   }
   method <- call("$", internal("device_methods"), name)
@@ -165,14 +165,16 @@ can_serve <- function(row, roles, frame) {
   } else {
     holders <- holders[is.element(roles, row$operands)]
   }
-  is_known <- function(holder) {
-    if (evaluate_in(frame, call("missing", holder))) {
-      return(TRUE)
-    }
-    value <- evaluate_in(frame, holder)
+  values <- lapply(holders, function(holder) {
+    if (!evaluate_in(frame, call("missing", holder))) evaluate_in(frame, holder)
+  })
+  if (any(vapply(values, is_sparse, NA))) {
+    return(is.element(row$name, c(names(sparse_methods), densifying_names)))
+  }
+  is_known <- function(value) {
     !is.object(value) || inherits(value, c(device_classes, "factor", "qr")) && !isS4(value)
   }
-  !is.null(holders) && all(vapply(holders, is_known, NA))
+  !is.null(holders) && all(vapply(values, is_known, NA))
 }
 
 # The names in `frame` of the operands, such as ..1, or NULL if the method lacks an argument.

@@ -145,5 +145,6 @@ count_among <- function(signatures, classes) {
 }
 
 operand_classes <- function(name, operand) {
-  switch(operand, qr = "gpuvec_qr", a = c("gpuvec", if (name == "qr.solve") "gpuvec_qr"), "gpuvec")
+  dense <- c("gpuvec", if (name == "qr.solve" && operand == "a") "gpuvec_qr")
+  if (operand == "qr") "gpuvec_qr" else c(dense, if (name %in% sparse_generic_names) "gpuvec_sparse")
 }

@@ -4,7 +4,7 @@
 #
 # A rival, in all the registry's files, is another package's function with the name of a row.
 
-device_classes <- c("gpuvec", "gpuvec_qr")
+device_classes <- c("gpuvec", "gpuvec_qr", "gpuvec_sparse")
 
 # For R's own function. `or` gives a further test for an operand that has a class.
 original_test <- function(row, or = NULL) {

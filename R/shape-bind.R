@@ -71,6 +71,12 @@ bind_other <- function(name, parts, expressions, deparse.level, has_series) {
   if (!has_series && do.call(are_complex, unname(parts), quote = TRUE)) {
     return(partwise(parts, function(parts) bind(name, parts, expressions, deparse.level)))
   }
+  sparse <- if (any(vapply(parts, is_sparse, NA))) {
+    bind_sparse(name, parts, expressions, deparse.level)
+  }
+  if (!is.null(sparse)) {
+    return(sparse)
+  }
   on_host <- function(...) get(name, baseenv())(..., deparse.level = deparse.level)
   call_as_written(on_host, expressions, lapply(parts, fall_back, name))
 }

@@ -18,7 +18,10 @@ compile_masks()
 }
 
 # A load action runs after .onLoad(), when S4 knows the class.
-setLoadActions(function(namespace) watch_packages())
+setLoadActions(function(namespace) {
+  extend_product()
+  watch_packages()
+})
 
 .onAttach <- function(libname, pkgname) {
   bind_masks(as.environment("package:gpuvec"))

@@ -16,7 +16,8 @@ gpu_type(x)
 }
 \arguments{
   \item{x}{For \code{as_gpu}, a numeric, logical or complex vector, matrix or array, or a data frame
-    of numeric or logical columns, which becomes a matrix. Objects of another class (factors, dates, time series) are
+    of numeric or logical columns, which becomes a matrix, or a
+    \link[=gpuvec-sparse]{sparse matrix}. Objects of another class (factors, dates, time series) are
     refused, because the device would lose their meaning. For \code{gpu_type}, a gpuvec. Otherwise
     anything.}
   \item{type}{\code{"double"}, \code{"float"}, \code{"integer"}, \code{"logical"} or

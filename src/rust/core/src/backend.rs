@@ -13,6 +13,7 @@ use crate::lines::Lines;
 use crate::order::{LineSorting, Order, Sorting};
 use crate::program::Program;
 use crate::reduce::{Reduction, Statistic};
+use crate::sparse::{Compressed, SparseProduct};
 use crate::{Buffer, DType, Result};
 
 /// The memory of a device, in bytes, as its driver or operating system sees it.
@@ -73,6 +74,15 @@ pub enum Launch<'a> {
     Segments { program: &'a Program, segments: Segments<'a>, reduction: Reduction, out: &'a Buffer },
     /// Stores one double for each group in each column. The codes have a say in the order of work.
     Groups { program: &'a Program, grouping: Grouping<'a>, reduction: Reduction, out: &'a Buffer },
+    /// Stores one double for each line of a sparse matrix. `program` has an element for each entry.
+    SparseLines {
+        program: &'a Program,
+        lines: Compressed<'a>,
+        reduction: Reduction,
+        out: &'a Buffer,
+    },
+    /// Stores the product of a sparse matrix and a dense one.
+    SparseProduct { product: SparseProduct<'a>, out: &'a Buffer },
     /// Stores, as a double for each piece, how many elements of a logical program are not false.
     Count { program: &'a Program, pieces: Pieces, out: &'a Buffer },
     /// Stores the position, from one, of each true element, and an NA for each NA. `counts` are

@@ -24,6 +24,7 @@ mod progress;
 pub mod reduce;
 pub mod runtime;
 mod schedule;
+pub mod sparse;
 pub mod stats;
 pub mod subscript;
 mod tiles;

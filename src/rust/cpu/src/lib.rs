@@ -12,6 +12,7 @@ mod lines;
 mod routine;
 mod scatter;
 mod sort;
+mod sparse;
 mod store;
 mod tasks;
 
@@ -129,6 +130,10 @@ impl Backend for Cpu {
             Launch::Groups { program, grouping, reduction, out } => {
                 groups::groups(threads, program, grouping, reduction, out)
             }
+            Launch::SparseLines { program, lines, reduction, out } => {
+                sparse::lines(threads, program, lines, reduction, out)
+            }
+            Launch::SparseProduct { product, out } => sparse::product(threads, product, out),
             Launch::Count { program, pieces, out } => {
                 counting::count(threads, program, pieces, out)
             }

@@ -167,6 +167,12 @@ impl Backend for Cuda {
             Launch::Groups { program, grouping, reduction, out } => {
                 launcher.groups(current, program, grouping, reduction, out)
             }
+            Launch::SparseLines { program, lines, reduction, out } => {
+                launcher.sparse_lines(current, program, lines, reduction, out)
+            }
+            Launch::SparseProduct { product, out } => {
+                launcher.sparse_product(current, product, out)
+            }
             Launch::Count { program, pieces, out } => launcher.count(current, program, pieces, out),
             Launch::List { program, pieces, counts, values, out } => {
                 launcher.list(current, program, pieces, counts, values, out)

@@ -89,11 +89,13 @@ fn other_kernels(dtype: DType) -> Vec<Kernel> {
         let metrics = [Metric::Euclidean, Metric::Manhattan, Metric::Maximum];
         kernels.extend(metrics.map(|metric| Kernel::Distances(dtype, metric)));
         kernels.push(Kernel::ProductNa(dtype));
+        kernels.push(Kernel::SparseProduct(dtype));
     }
     kernels.extend([
         Kernel::Scatter(input.clone(), Addressing::Layout { rank: 2, width: Width::Wide }),
         Kernel::Scatter(input.clone(), Addressing::List(DType::Integer)),
         reduced(input.clone(), &SUM, 1),
+        Kernel::SparseLines(input.clone(), SUM.with(Missing::Remove)),
         Kernel::Permute(input.clone(), [1, 2]),
         Kernel::Scan { steps: input, statistic: &LAST_MAX, are_rows: true },
         Kernel::Sort(SortStage::Survey, dtype, 0),

@@ -17,6 +17,7 @@ mod reduce;
 mod routines;
 mod shape;
 mod sitrep;
+mod sparse;
 mod subscript;
 mod summary;
 mod tracing;
@@ -44,6 +45,7 @@ const MODULES: &[&[Routine]] = &[
     reduce::ROUTINES,
     shape::ROUTINES,
     sitrep::ROUTINES,
+    sparse::ROUTINES,
     subscript::ROUTINES,
     summary::ROUTINES,
     tracing::ROUTINES,

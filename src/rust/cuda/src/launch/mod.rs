@@ -10,6 +10,7 @@ mod scan;
 mod slices;
 mod small;
 mod sort;
+mod sparse;
 mod tiling;
 
 use std::ops::Range;

@@ -53,7 +53,9 @@ fn effort(kernel: &Kernel) -> u64 {
     let of_steps = |steps: &[Step]| steps.iter().map(|step| of_action(&step.action)).sum::<u64>();
     match kernel {
         Kernel::Lines(kernel) => of_steps(&kernel.steps),
-        Kernel::Groups(steps, ..) | Kernel::Scan { steps, .. } => of_steps(steps) + 32,
+        Kernel::Groups(steps, ..) | Kernel::SparseLines(steps, ..) | Kernel::Scan { steps, .. } => {
+            of_steps(steps) + 32
+        }
         Kernel::Map(steps, ..)
         | Kernel::Permute(steps, ..)
         | Kernel::Scatter(steps, ..)

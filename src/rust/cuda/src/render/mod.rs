@@ -78,6 +78,8 @@ pub enum Kernel {
         statistic: &'static Statistic,
         are_rows: bool,
     },
+    SparseLines(Vec<Step>, Reduction),
+    SparseProduct(DType),
     Count(Vec<Step>),
     /// With the type of the positions.
     List(Vec<Step>, DType),
@@ -206,6 +208,22 @@ impl Kernel {
                 accumulator(statistic),
                 u8::from(has_run(statistic, result_type(steps))),
                 kernel_file!("scan.cu")
+            ),
+            Self::SparseLines(steps, reduction) => format!(
+                "{}{}#define SKIPS_MISSING {}\n{}{}",
+                single(steps, false),
+                accumulator(reduction.statistic),
+                reduction.missing == Missing::Remove,
+                kernel_file!("sparse.cuh"),
+                kernel_file!("sparse_lines.cu")
+            ),
+            Self::SparseProduct(dtype) => format!(
+                "{}{}#define FUSED {}\n{}{}",
+                block(Pieces::TILE),
+                alias("Element", *dtype),
+                if *dtype == DType::Float { "fmaf" } else { "fma" },
+                kernel_file!("sparse.cuh"),
+                kernel_file!("sparse_product.cu")
             ),
             Self::Count(steps) => list(steps, DType::Integer, "Count"),
             Self::List(steps, dtype) => list(steps, *dtype, "Positions"),

@@ -1,0 +1,169 @@
+# Elementwise work on sparse matrices. What keeps zeros works on the values alone, and the rest is
+# done on a dense copy.
+
+sparse_operator <- function(name, x, y) {
+  operands <- sparse_operands(x, y)
+  if (is.null(operands)) {
+    refuse_non_numbers(x, y, "non-numeric argument to binary operator")
+    return(call_on_host(name, x, y))
+  }
+  x <- operands[[1L]]
+  y <- operands[[2L]]
+  fun <- operator_named(name)
+  if (!is_sparse(y)) {
+    sparse_with_dense(x, y, fun, FALSE)
+  } else if (!is_sparse(x)) {
+    sparse_with_dense(y, x, function(a, b) fun(b, a), TRUE)
+  } else {
+    sparse_with_sparse(x, y, fun, name)
+  }
+}
+
+# Matrix does arithmetic on logicals in doubles.
+operator_named <- function(name) {
+  fun <- baseenv()[[name]]
+  if (!is.element(name, arithmetic_operators)) {
+    return(fun)
+  }
+  real <- function(x) if (is.double(x)) x else x + 0
+  function(a, b) fun(real(a), real(b))
+}
+
+zero_of <- function(x) {
+  vector(typeof(x@values), 1L)
+}
+
+is_all_zero <- function(values) {
+  isTRUE(all(values == 0))
+}
+
+check_conformable <- function(x, y) {
+  if (!identical(dim(x), dim(y))) {
+    stop_argument("non-conformable arrays")
+  }
+}
+
+# `fun` takes the sparse operand first. The names come from the one that the user wrote first.
+sparse_with_dense <- function(x, other, fun, is_swapped) {
+  is_matrix <- length(dim_of(other)) > 1L
+  if (is_matrix) check_conformable(x, other)
+  names <- list(dense_dimnames(x@Dimnames), if (is_matrix) dimnames_of(other))
+  if (is_swapped) names <- rev(names)
+  names <- names[[1L]] %or% names[[2L]]
+  other <- if (is_gpu(other)) as_device_vector(other) else as.vector(other)
+  count <- length(other)
+  fits <- count > 0L && count <= max(length(x), 1) && length(x) %% count == 0
+  if (!fits || !is_all_zero(suppressWarnings(fun(zero_of(x), other)))) {
+    return(fun(`dimnames<-`(as.matrix(x), names), other))
+  }
+  if (count > 1L) other <- as_device_vector(other, like = x@bounds)
+  result <- with_values(x, function(layout) fun(layout$values, at_entries(other, layout, x@Dim)))
+  with_slots(result, Dimnames = names %or% list(NULL, NULL))
+}
+
+# What a vector that is recycled down the columns has at each entry.
+at_entries <- function(values, layout, dim) {
+  count <- length(values)
+  if (count == 1L) {
+    values
+  } else if (dim[1L] %% count == 0) {
+    take(recycled(values, dim[1L]), cells_of(layout)[[1L]])
+  } else {
+    take(values, (positions_in_matrix(layout, dim) - 1) %% count + 1)
+  }
+}
+
+sparse_with_sparse <- function(x, y, fun, name) {
+  check_conformable(x, y)
+  if (!is_all_zero(fun(zero_of(x), zero_of(y)))) {
+    return(fun(as.matrix(x), as.matrix(y)))
+  }
+  names <- dense_dimnames(x@Dimnames) %or% y@Dimnames
+  if (x@margin == y@margin && identical(x@other_pattern, y@other_pattern)) {
+    result <- with_values(x, function(layout) fun(layout$values, layout_of(y, layout$margin)$values))
+    return(with_slots(result, Dimnames = names))
+  }
+  both <- aligned(x, y)
+  layout <- both$layout
+  values <- fun(both$values[[1L]], both$values[[2L]])
+  layout$values <- as_device_vector(values, sparse_type(values))
+  # As in Matrix, an entry that is not stored wins over NA and Inf.
+  if (is.element(name, c("*", "&"))) layout <- kept_entries(layout, both$is_shared)
+  gpu_eval(new_sparse(layout, x@Dim, names))
+}
+
+# A `layout` for the entries of either matrix, the `values` of both there, and which `is_shared`.
+aligned <- function(x, y) {
+  layouts <- list(layout_of(x), layout_of(y))
+  cells <- Map(function(a, b) stacked(list(a, b)), cells_of(layouts[[1L]]), cells_of(layouts[[2L]]))
+  layout <- sorted_cells(cells, x@Dim, x@margin)
+  first <- last <- layout$order %or% counting(length(cells[[1L]]), x@bounds)
+  if (!is.null(layout$runs)) {
+    first <- take(layout$order, line_starts(layout$runs) + 1)
+    last <- take(layout$order, line_ends(layout$runs))
+  }
+  # The sort is stable, so of two equal cells that of `x` is the first.
+  count <- entry_count(x)
+  values <- list(
+    select(first <= count, take(x@values, first), FALSE),
+    select(last > count, take(y@values, operate("pmax", last - count, 1, FALSE)), FALSE)
+  )
+  list(layout = layout, values = values, is_shared = first != last)
+}
+
+# A function of one element. `...` are single values.
+sparse_map <- function(x, fun, ...) {
+  if (any(lengths(list(...)) != 1L) || !is_all_zero(suppressWarnings(fun(zero_of(x), ...)))) {
+    return(fun(as.matrix(x), ...))
+  }
+  with_values(x, function(layout) fun(layout$values, ...))
+}
+
+Math.gpuvec_sparse <- function(x, ...) {
+  fun <- baseenv()[[.Generic]]
+  if (is.element(.Generic, scans)) fun(as.matrix(x) + 0) else sparse_map(x, fun, ...)
+}
+
+# The method of is.na() and its kin, and of `!`.
+test_sparse <- function(x) {
+  sparse_map(x, baseenv()[[.Generic]])
+}
+
+sweep_sparse <- function(x, MARGIN, STATS, FUN = "-", # nolint: object_name_linter.
+                         check.margin = TRUE, ...) {
+  fun <- match.fun(FUN)
+  is_usual <- is_sparse(x) && is.primitive(fun) && ...length() == 0L && is.numeric(MARGIN) &&
+    isTRUE(MARGIN %in% 1:2) && is_operand(STATS) && length(STATS) == x@Dim[MARGIN]
+  name <- if (is_usual) Find(function(name) identical(fun, baseenv()[[name]]), arithmetic_operators)
+  if (is.null(name)) {
+    return(sweep(densified(x), MARGIN, densified(STATS), fun, check.margin, ...))
+  }
+  turn <- if (MARGIN == 1) identity else t
+  turn(sparse_operator(name, turn(x), as_device_vector(STATS, like = x@bounds)))
+}
+
+densified <- function(x) {
+  if (is_sparse(x)) as.matrix(x) else x
+}
+
+scale.gpuvec_sparse <- function(x, center = TRUE, scale = TRUE) {
+  scale.gpuvec(as.matrix(x), center, scale)
+}
+
+drop0 <- function(x, tol = 0, ...) {
+  if (!is_sparse(x)) {
+    return(load_matrix()$drop0(fall_back(x, "drop0"), tol, ...))
+  }
+  tol <- as_number(tol, "tol")
+  filtered_sparse(x, function(layout) !is_true(abs(layout$values) <= max(tol, 0)))
+}
+
+# The entries from diagonal `lowest` to diagonal `highest`.
+sparse_band <- function(x, lowest, highest) {
+  ends <- c(as_number(lowest, "k"), as_number(highest, "k"))
+  filtered_sparse(x, function(layout) {
+    cells <- cells_of(layout)
+    offsets <- cells[[2L]] - cells[[1L]]
+    offsets >= ends[1L] & offsets <= ends[2L]
+  })
+}

@@ -1,0 +1,75 @@
+\name{gpuvec-sparse}
+\alias{gpuvec-sparse}
+\alias{gpuvec_sparse-class}
+\alias{drop0}
+\title{Sparse matrices}
+\description{
+  \code{\link{as_gpu}} takes the sparse matrices of the package \pkg{Matrix}: by columns, by rows
+  or as triplets; of doubles, logicals or patterns; general, symmetric, triangular or diagonal. On
+  the device they all have one class. Its operations give the values, \code{NA}s and names that
+  \pkg{Matrix} gives.
+
+  \code{\link{as_host}} gives a \code{dgCMatrix}, \code{lgCMatrix} or \code{ngCMatrix}. One that was
+  uploaded comes back identical, apart from any factorisations that \pkg{Matrix} had cached in it.
+}
+\usage{
+drop0(x, tol = 0, ...)
+}
+\arguments{
+  \item{x}{A sparse matrix on the device. Anything else goes to \pkg{Matrix}'s \code{drop0}.}
+  \item{tol}{Entries of at most this size are dropped.}
+  \item{\dots}{Passed to \pkg{Matrix}'s function.}
+}
+\value{
+  \code{drop0} gives \code{x} without its stored zeros.
+}
+\section{Operations on the device}{
+  \describe{
+    \item{Products}{\code{\%*\%}, \code{crossprod}, \code{tcrossprod} and \code{t}. With a dense
+      operand, on either side, the result is a dense gpuvec. Two sparse matrices give a sparse one.}
+    \item{Summaries}{\code{sum}, \code{prod}, \code{min}, \code{max}, \code{range}, \code{any},
+      \code{all}, \code{mean}, \code{anyNA}, \code{nnzero}, \code{isSymmetric}, and \code{norm} but
+      for type \code{"2"}.}
+    \item{Rows and columns}{\code{rowSums}, \code{colSums}, \code{rowMeans} and \code{colMeans};
+      \code{apply} with \code{sum}, \code{mean}, \code{var}, \code{sd}, \code{min} or \code{max};
+      and \code{rowsum} for sums by group. None makes a dense copy.}
+    \item{Elementwise}{The operators, the mathematical functions, \code{is.na} and its kin, and
+      \code{sweep}. The result is sparse if zeros stay zero, as in \code{log1p(x)}, \code{x > 1} or
+      \code{x / v} for a vector without zeros. Such work is fused. Other results are dense.}
+    \item{Parts}{\code{[} and \code{[<-} by position, mask, name or a matrix of indices;
+      \code{diag}, \code{diag<-}, \code{triu}, \code{tril}, \code{band}, \code{which},
+      \code{drop} and \code{drop0}. A subscript of rows or columns cannot be \code{NA}.}
+    \item{Shapes}{\code{cbind}, \code{rbind}, \code{dim}, \code{dimnames} and their replacements.
+      Binding may give more than \eqn{2^{31}} entries, which \pkg{Matrix} cannot hold.}
+    \item{On a dense copy}{\code{as.matrix}, \code{scale}, \code{svd}, \code{eigen}, \code{dist},
+      \code{kmeans}, \code{max.col}, and \code{apply} with other functions.}
+  }
+  A matrix of \pkg{Matrix}'s classes may be the other operand, and is uploaded for that call.
+  \pkg{Matrix}'s other generics, such as \code{solve}, \code{Cholesky} and \code{as}, get a host
+  copy, which counts as a fallback.
+
+  If \pkg{Matrix} is attached after gpuvec, its \code{drop0} hides this one and takes a host copy.
+}
+\section{Memory and speed}{
+  An entry of doubles takes 12 bytes, or 8 with \code{as_gpu(x, "float")}. A matrix is stored by
+  columns or by rows, and \code{t} only changes which. Work along the other margin first makes the
+  other layout, by a sort, and keeps it for 16 more bytes an entry. So for a \code{dgCMatrix} the first
+  \code{x \%*\% v} or \code{rowSums(x)} takes longer than later ones. Saving a matrix saves the
+  layouts that it has.
+
+  Results repeat to the bit, and those of a row or column do not depend on the others. A matrix
+  that is larger than the device is multiplied and summed in tiles.
+
+  A product of two sparse matrices sorts all its terms. If one of them is narrow, or the result
+  nearly full, it is quicker to make that one dense.
+}
+\examples{
+if (requireNamespace("Matrix", quietly = TRUE)) {
+  counts <- as_gpu(Matrix::sparseMatrix(c(1, 3, 2, 3, 1), c(1, 1, 2, 3, 4), x = c(4, 1, 2, 7, 3)))
+  x <- log1p(t(t(counts) / colSums(counts)) * 100)
+  print(x)
+  print(apply(x, 1, var))
+  print(x \%*\% c(1, 0, 0, -1))
+  as_host(drop0(counts * (counts > 2)))
+}
+}

@@ -33,7 +33,7 @@ without_names <- function(x) {
 may_keep_columns <- function(caller, rows) {
   parents <- sys.parents()
   while (caller > 0L && identical(topenv(sys.frame(caller), NULL), .BaseNamespaceEnv)) {
-    if (identical(sys.function(caller), base::data.frame)) {
+    if (identical(formals(sys.function(caller)), formals(base::data.frame))) {
       columns <- evaluate_in(sys.frame(caller), quote(list(...)))
       if (most_rows(columns) > rows || has_rival_operators(columns)) {
         return(FALSE)
@@ -43,6 +43,21 @@ may_keep_columns <- function(caller, rows) {
   }
   scope <- sys.frame(caller)
   !is_package_code(scope) || identical(topenv(scope, NULL), topenv()) || is_accelerated(scope)
+}
+
+# The same two cases, for data frames among the `parts` that `caller` joins.
+needs_plain_columns <- function(parts, caller) {
+  rows <- vapply(Filter(is_device_frame, parts), .row_names_info, 0L, 2L)
+  length(rows) > 0L &&
+    (min(rows) < most_rows(parts) || has_rival_operators(parts) && !is_accelerated(caller))
+}
+
+# The method of the function `name` for those cases.
+on_plain_columns <- function(name) {
+  function(...) {
+    values <- lapply(list(...), function(x) if (is_device_frame(x)) fall_back(x, name) else x)
+    call_as_written(baseenv()[[name]], as.list(substitute(list(...)))[-1L], values)
+  }
 }
 
 # Before R 4.3, only accelerated code can add a gpuvec to a date.

@@ -4,7 +4,7 @@
 # An environment under `parent` that masks R's functions, but nothing that `parent` has in their
 # place.
 with_masks <- function(parent, like) {
-  masks <- mget(attached_names, topenv(), inherits = TRUE)
+  masks <- mget(hideable_names, topenv(), inherits = TRUE)
   # The families make their constant vectors with this.
   masks$rep.int <- function(x, times) {
     constant <- is_operand(x) && length(x) == 1L && length(times) == 1L && is.numeric(times)

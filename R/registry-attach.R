@@ -53,6 +53,6 @@ hidden_names <- function() {
     }
     NA_character_
   }
-  by <- vapply(attached_names, hider, "", USE.NAMES = FALSE)
-  data.frame(name = attached_names[!is.na(by)], by = by[!is.na(by)])
+  by <- vapply(hideable_names, hider, "", USE.NAMES = FALSE)
+  data.frame(name = hideable_names[!is.na(by)], by = by[!is.na(by)])
 }

@@ -25,7 +25,7 @@ forget_packages <- function() {
 }
 
 extend_package <- function(package, ...) {
-  for (name in intersect(attached_names, getNamespaceExports(package))) {
+  for (name in intersect(hideable_names, getNamespaceExports(package))) {
     extend_generic(registry[[name]], getExportedValue(package, name))
   }
   if (package == "Matrix") extend_matrix()
@@ -34,7 +34,7 @@ extend_package <- function(package, ...) {
 # The user's generics: those that exist, and those that setGeneric() or setMethod() will make, which
 # start as the implicit generic of R's function.
 extend_user_generics <- function() {
-  for (row in registry[attached_names]) {
+  for (row in registry[hideable_names]) {
     own <- get0(row$name, globalenv(), "function", inherits = FALSE)
     if (isS4(own)) extend_generic(row, own)
     if (!identical(row$operands, "...")) {

@@ -98,6 +98,21 @@ frame_on_device <- bquote(
     .(internal("aggregates_on_device"))(x, substitute(list(...)), parent.frame())
 )
 
+# cbind() and data.frame() may have to recycle a data frame. The first part is written out for the
+# same reason as `any_in_dots`, and passes over a missing argument, which a method may allow.
+frame_to_recycle <- local({
+  is_given <- quote(
+    if (at == 1L) !missing(..1) else if (at == 2L) !missing(..2) else
+      !eval(call("missing", as.name(paste0("..", at))))
+  )
+  search <- bquote(for (at in seq_len(...length())) {
+    columns <- if (.(is_given) && is.object(...elt(at))) ...elt(at)
+    if (is.list(columns)) for (x in columns) if (inherits(x, "gpuvec")) return(TRUE)
+  })
+  holds_frame <- call("function", formals(function(...) NULL), call("{", search, FALSE))
+  bquote((.(holds_frame))(...) && .(internal("needs_plain_columns"))(list(...), parent.frame()))
+})
+
 registry <- c(
   # The members of the two groups are in the engine's table of operations.
   topic(
@@ -208,6 +223,10 @@ registry <- c(
   topic(
     "data frames",
     as.data.frame = by_s3(as.data.frame(m)),
+    data.frame = masked(
+      data.frame(x, k), on_plain_columns("data.frame"), character(),
+      evaluates = c("check.rows", "row.names"), also = frame_to_recycle
+    ),
     aggregate = masked(
       aggregate(x, list(k), max), aggregate_groups, home = "stats", also = frame_on_device
     )
@@ -248,7 +267,10 @@ registry <- c(
     rep.int = by_s3(rep.int(k, 2), repeat_whole_or_each),
     rep_len = by_s3(rep_len(x, 7)),
     rev = by_s3(rev(x)),
-    cbind = by_s3(cbind(m, k)),
+    cbind = masked(
+      cbind(m, k), on_plain_columns("cbind"), character(), evaluates = "deparse.level",
+      also = frame_to_recycle
+    ),
     rbind = by_s3(rbind(x, p)),
     aperm = by_s3(aperm(`dim<-`(m, c(nrow(m), 1, 3)))),
     `dim<-` = by_s3(`dim<-`(m, NULL)),
@@ -452,3 +474,6 @@ attached_names <- names(Filter(function(row) row$attached, registry))
 distribution_names <- names(
   Filter(function(row) is.call(row$method) && row$method[[1L]] == "distribution_of", registry)
 )
+
+# A gpuvec reaches the rows without operands by S3, whatever hides their masks.
+hideable_names <- names(Filter(function(row) length(row$operands) > 0L, registry[attached_names]))

@@ -1,6 +1,12 @@
 # Time series on the device, as filter() gives them. The class "gpuvec_ts" stands before "ts", so
 # that these methods come before R's own, which would strip the class and mistake what is left.
 
+# Before R 4.3, an operator uses neither method if its operands have different ones. So a series has
+# the method of a plain one, which passes an operator with numbers on to Ops.gpuvec().
+delayedAssign("series_operators", {
+  if (getRversion() < "4.3.0") utils::getS3method("Ops", "ts") else Ops.gpuvec
+})
+
 is_device_series <- function(x) {
   inherits(x, "gpuvec_ts") && is_operand(x)
 }

@@ -30,7 +30,9 @@ rbind.gpuvec <- function(..., deparse.level = 1) {
 # Older versions of R do not pass `deparse.level` on to a method, but it is in the generic's frame.
 withheld_level <- function(generic) {
   frame <- sys.parent() - 1L
-  if (frame > 0L && identical(sys.function(frame), generic)) sys.frame(frame)$deparse.level else 1
+  # It may be a mask or a copy.
+  is_generic <- frame > 0L && identical(formals(sys.function(frame)), formals(generic))
+  if (is_generic) sys.frame(frame)$deparse.level else 1
 }
 
 # `along` is the dimension that grows, and `across` the one that the parts share.

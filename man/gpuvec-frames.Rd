@@ -1,6 +1,8 @@
 \name{gpuvec-frames}
 \alias{gpuvec-frames}
 \alias{aggregate}
+\alias{cbind}
+\alias{data.frame}
 \title{Data frames with columns on the device}
 \description{
   \code{data.frame}, \code{as.data.frame}, \code{cbind} and \code{transform} keep a gpuvec as a column,
@@ -32,10 +34,12 @@
   \itemize{
     \item A column is copied to the host if it is complex, if \code{data.frame} must recycle it, or if
       another package's code makes the data frame. \code{list2DF} and \code{$<-} keep any gpuvec.
-    \item R recycles no column that has a class. So \code{cbind(d, z)} is an error if \code{d} has
-      gpuvec columns and fewer rows than \code{z}. Pass \code{as_host(d)}.
-    \item Before R 4.3, \code{data.frame} gives plain columns beside dates or times, unless the code is
-      \link[=gpu_accelerate]{accelerated}. Arithmetic between the two would otherwise be wrong.
+    \item R recycles no column that has a class. So gpuvec masks \code{cbind} and \code{data.frame}, which
+      copy a data frame to the host if it has fewer rows than another argument. For \code{transform}, or
+      where gpuvec is not attached, pass \code{as_host(d)} in that case.
+    \item Before R 4.3, \code{data.frame} and \code{cbind} give plain columns beside dates or times,
+      unless the code is \link[=gpu_accelerate]{accelerated}. Arithmetic between the two would otherwise
+      be wrong. If you add the dates with \code{$<-}, call \code{as_host} or use \code{with_gpu}.
     \item Each column differs from a plain vector as \link[=gpuvec-package]{any gpuvec does}. That
       matters for \code{identical}, for arithmetic with dates before R 4.3, and when you save the frame
       for someone without gpuvec.

@@ -141,7 +141,7 @@
     \item{multivariate statistics}{\code{cov}, \code{cor}, \code{cov2cor}, \code{dist},
       \code{mahalanobis}, \code{prcomp}}
     \item{fits}{\code{lm.fit}, \code{lm.wfit}, \code{kmeans}, \code{ecdf}, \code{approx}}
-    \item{data frames}{\code{as.data.frame}, \code{aggregate}; see \link{gpuvec-frames}}
+    \item{data frames}{\code{as.data.frame}, \code{data.frame}, \code{aggregate}; see \link{gpuvec-frames}}
     \item{series}{\code{filter}, \code{runmed}, \code{acf}}
     \item{complex numbers}{\code{Re}, \code{Im}, \code{Mod}, \code{Arg}, \code{Conj}, \code{fft},
       \code{mvfft}}

@@ -48,8 +48,9 @@
   \code{filter} gives a time series that is a gpuvec, and \code{\link{as_host}} makes it a plain one. It
   stays on the device through subscripts, summaries, mathematical functions, and operators with numbers
   or with a single series of the same times. R's functions of series, such as \code{window}, \code{diff}
-  and \code{cbind}, fall back. Before R 4.3, an operator between it and a plain time series warns of
-  \dQuote{Incompatible methods}: call \code{as_host} first.
+  and \code{cbind}, fall back. Before R 4.3 it has the operators of a plain time series. So one between two
+  series falls back, and one with a gpuvec warns of \dQuote{Incompatible methods}, unless the code is
+  \link[=gpu_accelerate]{accelerated}.
 }
 \section{Factors and tables}{
   A factor always lives on the host. One that serves as groups is uploaded for the call.
@@ -62,7 +63,7 @@
 }
 \examples{
 x <- as_gpu(sin(1:200 / 9) + cos(1:200))
-x - filter(x, rep(1 / 5, 5))
+with_gpu(x - filter(x, rep(1 / 5, 5)))
 filter(x, 0.9, "recursive")
 runmed(x, 7)
 acf(x, 3, plot = FALSE)

@@ -72,3 +72,18 @@ test_that("a column can be added to a column of dates", {
   frame <- data.frame(day = as.Date("2020-01-01") + 0:2, lag = g(1:3))
   expect_identical(expect_silent(frame$day + frame$lag), frame$day + 1:3)
 })
+
+test_that("a data frame is recycled, and meets dates, as a plain one does", {
+  calls <- alist(
+    cbind(d, z), cbind(z * 2, d), cbind(d, data.frame(w = 1:4)), do.call(cbind, list(d, k = z)),
+    data.frame(d, z, row.names = letters[1:4]), data.frame(a = d, `b c` = z, check.names = FALSE),
+    cbind(d, f = letters[1:4], stringsAsFactors = TRUE), cbind(d, 1:6),
+    with(cbind(d, day = as.Date("2020-01-01")), x + day), gpuvec::cbind(d, z)
+  )
+  calls <- lapply(calls, function(call) bquote((function(d) .(call))(data.frame(x, id = 1:2))))
+  expect_like_plain(list(x = c(1, 2), z = c(5, 6, 7, 8)), calls)
+  frame <- data.frame(x = g(c(1, 2)))
+  expect_true(has_device_columns(cbind(frame, k = 1:2, one = 1), "x"))
+  allow_fallbacks()
+  expect_identical(as_host(with_gpu(cbind(frame, k = 1:4))), cbind(as_host(frame), k = 1:4))
+})

@@ -8,7 +8,7 @@ local_rival <- function(functions, behind = TRUE, frame = parent.frame()) {
 }
 
 for_every_name <- function(make) {
-  lapply(registry[attached_names], function(row) `environment<-`(make(row), globalenv()))
+  lapply(registry[hideable_names], function(row) `environment<-`(make(row), globalenv()))
 }
 
 # All that a function can learn about its call.
@@ -29,7 +29,7 @@ reporter <- function(names, body = report) {
 
 test_that("a plain call reaches the hidden function just as it would without gpuvec", {
   inputs <- list2env(tour_inputs(5), parent = globalenv())
-  calls <- unlist(lapply(registry[attached_names], function(row) {
+  calls <- unlist(lapply(registry[hideable_names], function(row) {
     name <- row$name
     list(
       own_call(row), call(name), call(name, quote(stop("unused"))), call(name, quote(x), extra = 1),
@@ -62,7 +62,7 @@ test_that("a plain call reaches the hidden function just as it would without gpu
 
 test_that("a gpuvec reaches the device whatever arguments the hidden function has", {
   calls <- c(tour, library_tour)
-  calls <- calls[names(calls) %in% attached_names]
+  calls <- calls[names(calls) %in% hideable_names]
   # Its example applies var(), which is now another function.
   calls$apply <- quote(apply(m, 1, max))
   inputs <- lapply(tour_inputs(8), g)
@@ -108,7 +108,7 @@ test_that("the defaults of the hidden function hold on the device, unless it is 
 
 test_that("trace() and untrace() leave every function working", {
   calls <- c(tour, library_tour)
-  calls <- c(calls[names(calls) %in% attached_names], PP.test = quote(PP.test(x)$statistic))
+  calls <- c(calls[names(calls) %in% hideable_names], PP.test = quote(PP.test(x)$statistic))
   result <- in_new_process(data = list(calls = calls, inputs = tour_inputs(8)), {
     run <- function(call) {
       list(eval(call, inputs), as_host(eval(call, lapply(inputs, as_gpu))))
@@ -138,15 +138,15 @@ test_that("the hidden function is found at each call, and may be a primitive or 
 
 test_that("behind another function the answer is right, counted and reported", {
   calls <- c(tour, library_tour)
-  calls <- calls[names(calls) %in% attached_names]
+  calls <- calls[names(calls) %in% hideable_names]
   expect_identical(nrow(hidden_names()), 0L)
-  local_rival(lapply(registry[attached_names], original_of), behind = FALSE)
+  local_rival(lapply(registry[hideable_names], original_of), behind = FALSE)
   allow_fallbacks()
   expect_identical(take_tour(8, calls, globalenv()), length(calls))
   x <- g(1:3 / 2)
   expect_gt(cost_of(eval(quote(sd(x)), list(x = x), globalenv()))$fallbacks, 0)
   report <- suppressMessages(gpu_sitrep())
-  expect_identical(report$hidden, data.frame(name = attached_names, by = "rival"))
+  expect_identical(report$hidden, data.frame(name = hideable_names, by = "rival"))
   expect_match(report$problems, "^rival hides gpuvec's .*`sd`.*gpuvec::", all = FALSE)
 })
 

@@ -7,9 +7,10 @@ test_that("NAMESPACE has the registry's exports and S3 methods, and no others", 
   is_own <- declared[, 2L] == "gpuvec" & !grepl("^vec_|^chooseOpsMethod$", declared[, 1L])
   rows <- Filter(function(row) row$way == "S3", registry)
   methods <- lapply(rows, function(row) paste(row$group %or% row$name, row$method))
-  # Code that does not see the mask still reaches the method of solve().
+  # Code that does not see the mask still reaches the methods of solve() and cbind().
   expect_setequal(
-    c(unlist(methods), "solve solve.gpuvec"), paste(declared[is_own, 1L], declared[is_own, 3L])
+    c(unlist(methods), "solve solve.gpuvec", "cbind cbind.gpuvec"),
+    paste(declared[is_own, 1L], declared[is_own, 3L])
   )
 })
 

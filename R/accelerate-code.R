@@ -62,5 +62,30 @@ should_compile <- function(code) {
 }
 
 compiled_if_looping <- function(fun) {
-  if (should_compile(body(fun))) compiler::cmpfun(fun, list(suppressAll = TRUE)) else fun
+  if (has_loop(body(fun))) compiled(fun) else fun
+}
+
+compiled <- function(fun) {
+  if (compiler::enableJIT(-1L) > 0L) compiler::cmpfun(fun, list(suppressAll = TRUE)) else fun
+}
+
+# R would compile a copy at its second call, which takes as long as thousands of calls do. Only a
+# loop can repay that at once, and those in R's own functions are short.
+uses_before_compiling <- function(copy) {
+  home <- if (typeof(copy) == "closure") environment(copy)
+  if (is.null(home) || !is_scope(home)) {
+    return(0L)
+  }
+  is_r_own <- is.element(environmentName(topenv(home, NULL)), c("base", "stats", "utils"))
+  if (is_r_own || !has_loop(body(copy))) 4000L else 0L
+}
+
+# A duplicate of `fun`, whose calls R counts afresh.
+unseen <- function(fun) {
+  `attr<-`(fun, "srcref", attr(fun, "srcref"))
+}
+
+# R judges whether to compile by the size of the code, in which it does not count an `else`.
+never_compiled <- function(code) {
+  call("if", FALSE, NULL, code)
 }

@@ -26,15 +26,19 @@ is_scope <- function(environment) {
   !is.null(attr(environment, "gpuvec_scope", TRUE))
 }
 
-# NULL if there is none below the top-level environment.
-nearest_scope <- function(environment) {
-  top <- topenv(environment, NULL)
-  while (!identical(environment, top) && !identical(environment, emptyenv())) {
-    if (is_scope(environment)) {
-      return(environment)
+# The first environment from `from` that passes `test`, below the top-level one; or NULL.
+find_enclosure <- function(from, test) {
+  top <- topenv(from, NULL)
+  while (!identical(from, top) && !identical(from, emptyenv())) {
+    if (test(from)) {
+      return(from)
     }
-    environment <- parent.env(environment)
+    from <- parent.env(from)
   }
+}
+
+nearest_scope <- function(environment) {
+  find_enclosure(environment, is_scope)
 }
 
 is_accelerated <- function(frame) {
@@ -122,12 +126,9 @@ bind_names <- function(scope, names) {
 # Variables and most primitives are left to R, which finds them far faster. A variable in a frame
 # may be an argument, which must not be forced before its time.
 is_worth_binding <- function(name, home) {
-  top <- topenv(home, NULL)
-  while (!identical(home, top) && !identical(home, emptyenv())) {
-    if (exists(name, home, inherits = FALSE)) {
-      return(is_scope(home) || holds_closure(home, name))
-    }
-    home <- parent.env(home)
+  frame <- find_enclosure(home, function(frame) exists(name, frame, inherits = FALSE))
+  if (!is.null(frame)) {
+    return(is_scope(frame) || holds_closure(frame, name))
   }
   value <- get0(name, home)
   typeof(value) == "closure" || is.primitive(value) && !is.null(vocabulary_name(value, name))
@@ -140,29 +141,29 @@ holds_closure <- function(frame, name) {
 
 # `find` takes the name and the scope's parent, and gives what R would have found.
 bind_name <- function(scope, name, find) {
-  force(name)
   force(find)
-  fetch <- function(found) {
-    bind_methods(scope, found, name)
-    accelerated(found, name)
-  }
-  # A method may be registered again, but a namespace does not change.
-  home <- parent.env(scope)
-  if (identical(find, get) && isNamespace(home) && is_package_code(home)) {
-    return(delayedAssign(name, fetch(find(name, parent.env(scope))), assign.env = scope))
-  }
+  symbol <- as.name(name)
   original <- copy <- NULL
+  uses_left <- 0L
   makeActiveBinding(name, env = scope, function(value) {
     if (!missing(value)) {
       # `<<-` starts above the environment that it is evaluated in.
-      return(eval(as.call(list(`<<-`, as.name(name), as.call(list(quote, value)))), scope))
+      return(eval(as.call(list(`<<-`, symbol, as.call(list(quote, value)))), scope))
     }
-    found <- find(name, parent.env(scope))
-    if (!identical(found, original, ignore.srcref = FALSE, ignore.bytecode = FALSE)) {
-      copy <<- fetch(found)
+    if (is.null(original) || !.External(still_hides, scope, symbol, original)) {
+      found <- find(name, parent.env(scope))
+      if (!identical(found, original, ignore.srcref = FALSE, ignore.bytecode = FALSE)) {
+        bind_methods(scope, found, name)
+        copy <<- accelerated(found, name)
+        uses_left <<- uses_before_compiling(copy)
+      }
       original <<- found
     }
-    copy
+    if (uses_left == 0L) {
+      return(copy)
+    }
+    uses_left <<- uses_left - 1L
+    if (uses_left > 0L) unseen(copy) else copy <<- compiled(copy)
   })
 }
 
@@ -184,21 +185,20 @@ bind_methods <- function(scope, generic, name) {
   }
 }
 
+# Those from `home` up to its top-level environment.
 visible_names <- function(home) {
-  is_top <- identical(home, topenv(home, NULL)) || identical(home, emptyenv())
-  c(names(home), if (!is_top) visible_names(parent.env(home)))
+  found <- NULL
+  find_enclosure(home, function(frame) {
+    found <<- c(found, names(frame))
+    FALSE
+  })
+  c(found, names(topenv(home, NULL)))
 }
 
-# The function of that name from `home` up to its top-level environment, if there is one.
+# The function of that name among those, if there is one.
 visible_method <- function(name, home) {
-  top <- topenv(home, NULL)
-  repeat {
-    found <- get0(name, home, "function", inherits = FALSE)
-    if (!is.null(found) || identical(home, top) || identical(home, emptyenv())) {
-      return(found)
-    }
-    home <- parent.env(home)
-  }
+  own <- function(frame) get0(name, frame, "function", inherits = FALSE)
+  own(find_enclosure(home, function(frame) !is.null(own(frame))) %or% topenv(home, NULL))
 }
 
 # For a function that is called from `frame` by a name that the code may not hold.

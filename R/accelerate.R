@@ -16,7 +16,8 @@ gpu_accelerate <- function(f) {
   } else {
     list(as.call(list(call_generic, f, generic)))
   }
-  copy <- with_body(copy, as.call(c(quote(`{`), as.call(list(start_accelerating)), code)))
+  code <- as.call(c(quote(`{`), as.call(list(start_accelerating)), code))
+  copy <- with_body(copy, if (has_loop(code)) code else never_compiled(code))
   compiled_if_looping(`attr<-`(copy, "srcref", attr(f, "srcref")))
 }
 

@@ -50,10 +50,28 @@ test_that("a new expression is compiled only if it is large or has run often", {
     x <- as_gpu(c(1, 2, 3))
     large <- as_gpu(double(2e5))
     sum(x + 1)
+    start <- gpu_stats()$compiles
     c(
       compiles(c(sum(sin(x) * 2), as_host(x %% 2 > 0))), compiles(gpu_eval(cos(large))),
-      compiles(for (i in 1:2100) gpu_eval(x / 3))
+      compiles(for (i in 1:150) gpu_eval(x / 3)),
+      # Another thread compiles this one, while the loop goes on.
+      compiles(for (i in 1:6000) {
+        stopifnot(identical(as_host(x / i), c(1, 2, 3) / i))
+        if (i > 50) Sys.sleep(0.01)
+        if (gpu_stats()$compiles > start + 1) break
+      }),
+      compiles(for (i in 1:300) stopifnot(identical(as_host(x / i), c(1, 2, 3) / i)))
     )
   })
-  expect_identical(result$value, c(0, 1, 1))
+  expect_identical(result$value, c(0, 1, 0, 1, 0))
+})
+
+test_that("R can end while a kernel is being compiled", {
+  skip_unless_gpu()
+  result <- in_new_process(R_USER_CACHE_DIR = withr::local_tempdir(), {
+    x <- as_gpu(c(1, 2, 3))
+    for (i in 1:202) total <- sum(x * i)
+    total
+  })
+  expect_identical(result$value, 6 * 202)
 })

@@ -19,6 +19,7 @@ pub fn is_tracing() -> bool {
 
 pub fn set_tracing(is_on: bool) {
     IS_TRACING.store(is_on, Relaxed);
+    gpuvec_core::use_facts(!is_on);
 }
 
 /// Runs one export. R code that it calls back has no say in the mark of its result.

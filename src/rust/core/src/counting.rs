@@ -1,7 +1,7 @@
 //! Counts and lists elements: `which`, masks and `tabulate`.
 
-use crate::graph::Repeatable;
-use crate::ops::named::{ADD, SUBTRACT};
+use crate::graph::{IndexBounds, Primitive, Repeatable};
+use crate::ops::named::{ADD, IDENTICAL, SUBTRACT};
 use crate::tiles::{self, Pass, Sequence};
 use crate::trace::Work;
 use crate::{Array, Buffer, DType, Launch, Operand, Result};
@@ -39,7 +39,10 @@ const COUNTER_ZERO: f64 = (1u64 << 52) as f64;
 impl Array {
     /// The positions, from one, at which a logical array is true; and an NA for each NA.
     pub fn true_positions(&self) -> Result<Array> {
-        LISTING.run(std::slice::from_ref(self), self.bytes(), |mask| {
+        let is_test = |(primitive, _)| matches!(primitive, Primitive::Map(op) if op == IDENTICAL);
+        let lacks_na = self.operation().is_some_and(is_test);
+        let bounds = IndexBounds { greatest: self.len(), lacks_na, is_distinct: true };
+        let positions = LISTING.run(std::slice::from_ref(self), self.bytes(), |mask| {
             let (whole, dtype) = (|| mask[0].list(None), mask[0].index_type());
             tiles::whole_or_tiled(mask, 0, whole, || {
                 list_in_tiles(mask, |before, tile| {
@@ -49,7 +52,8 @@ impl Array {
                         .with(ADD, Operand::Scalar(before as f64, dtype))
                 })
             })
-        })
+        })?;
+        Ok(positions.with_index_bounds(Some(bounds)))
     }
 
     /// The elements at which `mask`, of the same length, is true; and an NA for each NA.
@@ -71,11 +75,12 @@ impl Array {
         if self.is_empty() {
             return Array::filled(device, dtype, 0, 0.0);
         }
-        let counts =
+        let (counts, each) = self.piece_counts(|| {
             self.pass_into("count", (DType::Double, pieces.count), |backend, program, out| {
                 backend.launch(Launch::Count { program, pieces, out })
-            })?;
-        let total = counts.to_doubles()?.iter().sum::<f64>() as usize;
+            })
+        })?;
+        let total = each.iter().sum::<f64>() as usize;
         if total == 0 {
             return Array::filled(device, dtype, 0, 0.0);
         }

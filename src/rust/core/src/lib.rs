@@ -35,5 +35,5 @@ pub use backend::{Backend, Launch};
 pub use device::Device;
 pub use dtype::DType;
 pub use error::{Error, Result};
-pub use graph::{Array, Operand};
+pub use graph::{use_facts, Array, IndexBounds, Operand};
 pub use memory::Buffer;

@@ -120,6 +120,7 @@ pub fn check_soundness(search: &Search) -> Result<()> {
     )))
 }
 
+#[derive(Clone)]
 pub struct Compiler {
     architecture: i32,
     nvrtc: &'static Opened,
@@ -190,10 +191,12 @@ impl Compiler {
             .collect()
     }
 
-    /// Returns the CUBIN of one of gpuvec's own kernels.
+    /// Returns the CUBIN of one of gpuvec's own kernels. Any thread may call it, so a profile does
+    /// not see it.
     pub fn compile(&self, source: &str) -> Result<Vec<u8>> {
         let options = &[OWN_OPTION.to_owned()];
-        Ok(self.run(&Job { source, file_name: "gpuvec.cu", options, ..Job::default() })?.cubin)
+        let job = Job { source, file_name: "gpuvec.cu", options, ..Job::default() };
+        Ok(self.run_untimed(&job)?.cubin)
     }
 
     /// Returns the PTX on the way to that CUBIN, for tests that count instructions.

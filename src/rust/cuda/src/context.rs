@@ -18,6 +18,8 @@ const SPIN: Duration = Duration::from_millis(20);
 const NAP: Duration = Duration::from_micros(200);
 /// A copy looks for an interrupt after each piece of this size.
 const PIECE: usize = 64 << 20;
+/// The driver puts an upload of up to this size in the queue, and does not wait for earlier work.
+const QUEUED_BYTES: usize = 64 << 10;
 
 pub(crate) struct Context {
     raw: CUcontext,
@@ -102,15 +104,16 @@ impl Current {
     /// # Safety
     /// `address` starts at least `bytes.len()` bytes of device memory.
     pub unsafe fn write(&self, mut address: u64, bytes: &[u8]) -> Result<()> {
+        let wait = || if bytes.len() > QUEUED_BYTES { self.synchronize() } else { Ok(()) };
         for piece in bytes.chunks(PIECE) {
             // The copy would wait for queued work too, but deaf to interrupts.
-            self.synchronize().and_then(|()| check_interrupt())?;
+            wait().and_then(|()| check_interrupt())?;
             let source = piece.as_ptr().cast();
             // SAFETY: by the caller's promise. Pageable memory is staged before the call returns.
             unsafe { call!(cuMemcpyHtoDAsync_v2(address, source, piece.len(), self.stream)) }?;
             address += piece.len() as u64;
         }
-        self.synchronize()
+        wait()
     }
 
     /// # Safety

@@ -14,6 +14,7 @@ use tempfile::NamedTempFile;
 const EXTENSION: &str = "kernel";
 const CHECKSUM_BYTES: usize = 32;
 
+#[derive(Clone)]
 pub(crate) struct DiskCache {
     pub folder: PathBuf,
     pub max_bytes: u64,

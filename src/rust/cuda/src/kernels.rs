@@ -1,10 +1,15 @@
 //! Finds one of gpuvec's own kernels in memory, on disk or by compiling it, and launches it.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, TryRecvError};
 
+use gpuvec_core::trace::{self, EventKind, Work};
 use gpuvec_core::Result;
+use lru::LruCache;
 use once_cell::unsync::OnceCell;
 
+use crate::background;
 use crate::compile::Compiler;
 use crate::context::Current;
 use crate::disk_cache::DiskCache;
@@ -13,6 +18,7 @@ use crate::module::{flat_grid, Function, Modules};
 use crate::render::{Kernel, Tiles};
 
 const MAX_DISK_BYTES: u64 = 64_000_000;
+const MAX_REQUESTED: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 pub(crate) struct Kernels {
     architecture: i32,
@@ -21,6 +27,8 @@ pub(crate) struct Kernels {
     compiler: OnceCell<Compiler>,
     disk: DiskCache,
     loaded: Modules<Kernel, ()>,
+    /// Those that another thread is compiling, or has compiled.
+    requested: LruCache<Kernel, Receiver<Result<Vec<u8>>>>,
 }
 
 impl Kernels {
@@ -32,6 +40,7 @@ impl Kernels {
             compiler: OnceCell::new(),
             disk: DiskCache { folder, max_bytes: MAX_DISK_BYTES },
             loaded: Modules::new(),
+            requested: LruCache::new(MAX_REQUESTED),
         }
     }
 
@@ -74,24 +83,64 @@ impl Kernels {
         Ok((function, self.loaded.variable(current, &kernel, c"slice")?))
     }
 
+    /// Whether to launch `kernel` now. If that would have to wait for NVRTC, another thread compiles
+    /// it for a later call. One that fails there is left for its launch to report.
+    pub fn is_ready(&mut self, current: &Current, kernel: Kernel) -> Result<bool> {
+        if self.loaded.get(&kernel).is_some() {
+            return Ok(true);
+        }
+        let Some(outcome) = self.requested.get(&kernel).map(Receiver::try_recv) else {
+            let (compiler, disk, tiles) = (self.compiler()?, &self.disk, self.tiles);
+            let request = background::start(|| {
+                let (compiler, disk, kernel) = (compiler.clone(), disk.clone(), kernel.clone());
+                move || cached(&compiler, &disk, &kernel.source(tiles), Compiler::compile)
+            });
+            request.map(|request| self.requested.put(kernel, request));
+            return Ok(false);
+        };
+        if matches!(outcome, Err(TryRecvError::Empty)) {
+            return Ok(false);
+        }
+        self.requested.pop(&kernel);
+        if let Ok(Ok(cubin)) = outcome {
+            self.load(current, kernel, &cubin)?;
+        }
+        Ok(true)
+    }
+
     fn function(&mut self, current: &Current, kernel: Kernel) -> Result<Function> {
         if let Some((function, ())) = self.loaded.get(&kernel) {
             return Ok(function);
         }
-        let cubin = self.cubin(&kernel.source(self.tiles))?;
-        Ok(self.loaded.load(current, kernel, (&cubin, c"kernel"), |_| Ok(()))?.0)
+        let timed = |compiler: &Compiler, source: &str| {
+            trace::host_span(EventKind::Compile, || Work::new("", 0), || compiler.compile(source))
+        };
+        let cubin = cached(self.compiler()?, &self.disk, &kernel.source(self.tiles), timed)?;
+        self.load(current, kernel, &cubin)
     }
 
-    fn cubin(&self, source: &str) -> Result<Vec<u8>> {
-        let compiler =
-            self.compiler.get_or_try_init(|| Compiler::load(&self.search, self.architecture))?;
-        let identity = compiler.identity();
-        let key = [identity.as_str(), source];
-        if let Some(cubin) = self.disk.get(&key) {
-            return Ok(cubin);
-        }
-        let cubin = compiler.compile(source)?;
-        self.disk.put(&key, &cubin);
-        Ok(cubin)
+    fn load(&mut self, current: &Current, kernel: Kernel, cubin: &[u8]) -> Result<Function> {
+        Ok(self.loaded.load(current, kernel, (cubin, c"kernel"), |_| Ok(()))?.0)
     }
+
+    fn compiler(&self) -> Result<&Compiler> {
+        self.compiler.get_or_try_init(|| Compiler::load(&self.search, self.architecture))
+    }
+}
+
+/// The CUBIN of `source`, from the disk or else from `compile`.
+fn cached(
+    compiler: &Compiler,
+    disk: &DiskCache,
+    source: &str,
+    compile: impl FnOnce(&Compiler, &str) -> Result<Vec<u8>>,
+) -> Result<Vec<u8>> {
+    let identity = compiler.identity();
+    let key = [identity.as_str(), source];
+    if let Some(cubin) = disk.get(&key) {
+        return Ok(cubin);
+    }
+    let cubin = compile(compiler, source)?;
+    disk.put(&key, &cubin);
+    Ok(cubin)
 }

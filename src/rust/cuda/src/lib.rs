@@ -2,6 +2,7 @@
 //! when it is first needed.
 
 mod backend;
+mod background;
 mod card;
 pub mod compile;
 mod context;

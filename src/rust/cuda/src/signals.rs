@@ -5,10 +5,12 @@
 
 use std::ptr::{null, null_mut};
 use std::sync::mpsc::{channel, RecvTimeoutError};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use gpuvec_core::memory::host;
 use libc::{sigaction, SIGINT};
+use parking_lot::Mutex;
 
 /// NVRTC's handler stays for about this long.
 const PERIOD: Duration = Duration::from_micros(100);
@@ -29,9 +31,25 @@ fn restore(action: &sigaction) {
     }
 }
 
+/// The action from before any of the work that is now in progress.
+#[derive(Clone)]
+pub struct InterruptHandler(Arc<sigaction>);
+
+impl InterruptHandler {
+    /// Work for another thread must take this first, since R has another handler while it sleeps.
+    pub fn of_host() -> Self {
+        static SHARED: Mutex<Weak<sigaction>> = Mutex::new(Weak::new());
+        let mut shared = SHARED.lock();
+        let action = shared.upgrade().unwrap_or_else(|| Arc::new(current()));
+        *shared = Arc::downgrade(&action);
+        Self(action)
+    }
+}
+
 /// Runs `work`, and undoes what it does to the handler of `SIGINT`.
 pub fn keeping_interrupt_handler<T>(work: impl FnOnce() -> T) -> T {
-    let original = current();
+    let handler = InterruptHandler::of_host();
+    let original = *handler.0;
     // Each channel only tells its receiver when the sender is gone.
     let ((working, work_ends), (guarding, guard_ends)) = (channel::<()>(), channel::<()>());
     // Without a thread, the work still gets done.

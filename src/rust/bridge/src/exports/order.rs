@@ -2,7 +2,7 @@
 
 use gpuvec_core::order::{Order, Placement};
 use gpuvec_core::program::Lookup;
-use gpuvec_core::Array;
+use gpuvec_core::{Array, IndexBounds};
 
 use super::convert::{array, arrays, doubles, result, shared_device};
 use super::reduce::lines;
@@ -36,7 +36,10 @@ fn order_places(
         Ok((array_of(&key, || Ok(device))?, order(&decreasing, na_last)?))
     };
     let keys: Result<Vec<(Array, Order)>> = keys.items().zip(decreasing.items()).map(key).collect();
-    result(Array::order_along(lines(shape)?, &keys?)?)
+    let lines = lines(shape)?;
+    let bounds =
+        IndexBounds { greatest: lines.along, lacks_na: true, is_distinct: lines.count() == 1 };
+    result(Array::order_along(lines, &keys?)?.with_index_bounds(Some(bounds)))
 }
 
 fn order_invert(places: &Object, shape: &Object) -> Result<Object> {

@@ -5,6 +5,7 @@
 
 mod build;
 mod evict;
+mod facts;
 mod growth;
 mod overwrite;
 mod ownership;
@@ -23,6 +24,8 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 
 use evict::Eviction;
+use facts::Facts;
+pub use facts::{use_facts, IndexBounds};
 use overwrite::{History, Record};
 pub(crate) use ownership::NodeId;
 pub(crate) use primitive::Primitive;
@@ -69,6 +72,7 @@ struct Node {
     walked_at: AtomicUsize,
     /// Few nodes need one, and it takes an allocation.
     history: LazyLock<Mutex<History>>,
+    facts: Mutex<Option<Box<Facts>>>,
 }
 
 #[derive(Clone)]
@@ -143,6 +147,7 @@ impl Array {
             is_donated: AtomicBool::new(false),
             walked_at: AtomicUsize::new(0),
             history: LazyLock::new(Mutex::default),
+            facts: Mutex::new(None),
         }));
         device.arrays.add(&array);
         array

@@ -15,12 +15,12 @@ impl Launcher {
     unsafe fn over_pieces<const N: usize>(
         &mut self,
         current: &Current,
-        kernel: impl FnOnce(Vec<Step>) -> Kernel,
+        kernel: impl Fn(Vec<Step>) -> Kernel,
         program: &Program,
         pieces: Pieces,
         rest: &[u64; N],
     ) -> Result<()> {
-        let (steps, arguments) = self.source(current, program)?;
+        let (steps, arguments) = self.source(current, program, &kernel)?;
         let sizes = [program.len as u64, pieces.len as u64];
         let words = sizes.chunks(1).chain(rest.chunks(1));
         let parameters: Vec<&[u64]> = [&arguments[..]].into_iter().chain(words).collect();

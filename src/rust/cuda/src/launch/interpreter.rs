@@ -12,6 +12,7 @@ use gpuvec_core::Result;
 use lru::LruCache;
 
 use super::arguments::{add_arguments, arguments};
+use super::lines::{code_of, line_kernel};
 use super::tiling::Tiling;
 use super::Launcher;
 use crate::context::Current;
@@ -23,8 +24,9 @@ const MAX_LEN: usize = 1 << 17;
 /// Room for the values of one step of such a program; and twice that for its reductions and scans.
 const VALUES_BYTES: usize = MAX_LEN * size_of::<f64>();
 pub const MEMORY_BYTES: usize = 3 * VALUES_BYTES;
-/// A program is compiled once it has run this often.
-const MAX_USES: u32 = 2000;
+/// Once a program has run this often, another thread compiles it. Loading the kernel takes about as
+/// long as the interpreter has lost by then.
+const MAX_USES: u32 = 200;
 const REMEMBERED: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 
 const LOAD: Action = Action::Load { input: 0, access: Access::Full };
@@ -61,14 +63,12 @@ impl Interpreter {
     pub fn new(memory: u64) -> Self {
         Self { values: memory, uses: LruCache::new(REMEMBERED) }
     }
+}
 
-    fn admit<'a>(&mut self, program: &'a Program) -> Option<Admitted<'a>> {
+impl<'a> Admitted<'a> {
+    /// `None` if the interpreting kernel cannot run the program.
+    fn new(program: &'a Program) -> Option<Self> {
         let steps = &program.steps;
-        if program.len > MAX_LEN || steps.len() > MAX_STEPS || !ENABLED.load(Ordering::Relaxed) {
-            return None;
-        }
-        let uses = self.uses.get_or_insert_mut_ref(steps, || 0);
-        *uses = uses.checked_add(1).filter(|uses| *uses <= MAX_USES)?;
         let code = |step: &Step| match step.action.spans_line() {
             true => code(steps, &Step::new(step.dtype, LOAD)),
             false => code(steps, step),
@@ -80,9 +80,7 @@ impl Interpreter {
                 <= MEMORY_BYTES - VALUES_BYTES;
         fits.then(|| Admitted { program, codes, results: vec![None; steps.len()] })
     }
-}
 
-impl Admitted<'_> {
     /// The `Code` and `Job` structs of `interpreter.cu`, to store each of some steps at an address, for
     /// `range` of `space`.
     fn encode(&self, wanted: &[(usize, u64)], space: Space, range: Range<usize>) -> [Vec<u64>; 2] {
@@ -122,6 +120,25 @@ impl Admitted<'_> {
 }
 
 impl Launcher {
+    /// `kernel` gives the one that would otherwise run the program.
+    fn admit<'a>(
+        &mut self,
+        current: &Current,
+        program: &'a Program,
+        kernel: impl FnOnce() -> Kernel,
+    ) -> Result<Option<Admitted<'a>>> {
+        let steps = &program.steps;
+        if program.len > MAX_LEN || steps.len() > MAX_STEPS || !ENABLED.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        let uses = self.interpreter.uses.get_or_insert_mut_ref(steps, || 0);
+        *uses = uses.saturating_add(1);
+        if *uses > MAX_USES && self.kernels.is_ready(current, kernel())? {
+            return Ok(None);
+        }
+        Ok(Admitted::new(program))
+    }
+
     /// # Safety
     /// Each address has room for the range.
     unsafe fn execute(
@@ -147,8 +164,9 @@ impl Launcher {
         program: &Program,
         range: Range<usize>,
         outputs: &[u64],
+        kernel: impl FnOnce() -> Kernel,
     ) -> Result<bool> {
-        let Some(admitted) = self.interpreter.admit(program) else { return Ok(false) };
+        let Some(admitted) = self.admit(current, program, kernel)? else { return Ok(false) };
         let wanted: Vec<_> = program.outputs.iter().copied().zip(outputs.iter().copied()).collect();
         // SAFETY: by the caller's promise.
         unsafe { self.execute(current, &admitted, &wanted, (Space::Element, range)) }.map(|()| true)
@@ -165,7 +183,8 @@ impl Launcher {
         tiling: Tiling,
         outputs: &[u64],
     ) -> Result<bool> {
-        let Some(mut admitted) = self.interpreter.admit(program) else { return Ok(false) };
+        let kernel = || Kernel::Lines(line_kernel(code_of(program), tiling).0);
+        let Some(mut admitted) = self.admit(current, program, kernel)? else { return Ok(false) };
         let mut wanted: Vec<_> =
             program.outputs.iter().copied().zip(outputs.iter().copied()).collect();
         let (steps, values) = (&program.steps, self.interpreter.values);
@@ -235,17 +254,20 @@ impl Launcher {
         Ok(true)
     }
 
-    /// The steps and arguments with which a kernel is to read the program. For one that is interpreted
+    /// The steps and arguments with which `kernel` is to read the program. For one that is interpreted
     /// they only load its values, which last until the next call.
     pub(super) fn source(
         &mut self,
         current: &Current,
         program: &Program,
+        kernel: impl FnOnce(Vec<Step>) -> Kernel,
     ) -> Result<(Vec<Step>, Vec<u64>)> {
         let (load, values) = (vec![Step::new(program.dtype(), LOAD)], self.interpreter.values);
-        let range = 0..program.len;
+        let (range, kernel) = (0..program.len, || kernel(program.steps.clone()));
         // SAFETY: a program that is interpreted fits there.
-        if program.steps != load && unsafe { self.interpret(current, program, range, &[values]) }? {
+        if program.steps != load
+            && unsafe { self.interpret(current, program, range, &[values], kernel) }?
+        {
             return Ok((load, vec![values, program.len as u64]));
         }
         Ok((program.steps.clone(), arguments(program)))

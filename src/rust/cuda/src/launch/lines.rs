@@ -13,6 +13,22 @@ use super::Launcher;
 use crate::context::Current;
 use crate::render::{is_one_pass, Kernel, LineKernel, WARP};
 
+/// The steps of a kernel, those that are its results, and their space.
+type Code = (Vec<Step>, Vec<usize>, Space);
+
+pub(super) fn code_of(program: &Program) -> Code {
+    (program.steps.clone(), program.outputs.clone(), program.output_space)
+}
+
+/// With the tiling that it takes.
+pub(super) fn line_kernel(
+    (steps, outputs, output_space): Code,
+    tiling: Tiling,
+) -> (LineKernel, Tiling) {
+    let tiling = if is_one_pass(&steps, output_space) { tiling.for_one_pass() } else { tiling };
+    (LineKernel { steps, outputs, output_space, walk: tiling.walk }, tiling)
+}
+
 impl Launcher {
     /// # Safety
     /// `tiling` suits the program, and each output has room for its result, in whole packs.
@@ -27,7 +43,7 @@ impl Launcher {
         if unsafe { self.interpret_lines(current, program, tiling, outputs) }? {
             return Ok(());
         }
-        let code = (program.steps.clone(), program.outputs.clone(), program.output_space);
+        let code = code_of(program);
         // SAFETY: by the caller's promise, and the program holds its inputs.
         unsafe { self.launch_lines(current, code, &arguments(program), tiling, outputs) }
     }
@@ -37,13 +53,12 @@ impl Launcher {
     pub(super) unsafe fn launch_lines(
         &mut self,
         current: &Current,
-        (steps, results, output_space): (Vec<Step>, Vec<usize>, Space),
+        code: Code,
         arguments: &[u64],
         tiling: Tiling,
         outputs: &[u64],
     ) -> Result<()> {
-        let tiling = if is_one_pass(&steps, output_space) { tiling.for_one_pass() } else { tiling };
-        let kernel = LineKernel { steps, outputs: results, output_space, walk: tiling.walk };
+        let (kernel, tiling) = line_kernel(code, tiling);
         let parameters: [&[u64]; 3] =
             [arguments, &tiling.words(self.scratch, self.finished), outputs];
         let [blocks, threads] = tiling.grid();
@@ -93,8 +108,9 @@ impl Launcher {
                 groups * cols * parts * statistic.state_bytes
             )
         );
-        let (steps, arguments) = self.source(current, program)?;
         let slots = self.card.group_slots(groups, statistic);
+        let kernel = |steps| Kernel::Groups(steps, Reduction { word: None, ..reduction }, slots);
+        let (steps, arguments) = self.source(current, program, kernel)?;
         let copies = 1 << (slots / groups).min(WARP).ilog2();
         let sizes = [grouping.rows(), groups, parts, copies].map(|size| size as u64);
         let parameters: [&[u64]; 4] = [&arguments, &sizes, &[codes.address()], &[states.address()]];
@@ -105,12 +121,7 @@ impl Launcher {
         // SAFETY: the parameters are those of groups.cu, which checks each code and fills `states`,
         // and of merge.cu.
         unsafe {
-            self.launch_over(
-                current,
-                Kernel::Groups(steps, Reduction { word: None, ..reduction }, slots),
-                [program.len, parts * cols],
-                &parameters,
-            )?;
+            self.launch_over(current, kernel(steps), [program.len, parts * cols], &parameters)?;
             self.kernels.launch(
                 current,
                 Kernel::Merge(statistic, reduction.word),

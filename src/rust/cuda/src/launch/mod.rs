@@ -233,17 +233,17 @@ impl Launcher {
         outputs: &[u64],
     ) -> Result<()> {
         assert!(range.start.is_multiple_of(RANGE_ALIGNMENT) && range.end <= program.len);
+        let kernel = || Kernel::Map(program.steps.clone(), program.outputs.clone());
         // SAFETY: by the caller's promise.
-        if unsafe { self.interpret(current, program, range.clone(), outputs) }? {
+        if unsafe { self.interpret(current, program, range.clone(), outputs, kernel) }? {
             return Ok(());
         }
         let shape = Shape::of_map(&program.steps, &program.outputs);
         let blocks = range.len().div_ceil(THREADS * shape.lanes * shape.unroll);
         let parameters: [&[u64]; 4] =
             [&arguments(program), outputs, &[range.start as u64], &[range.end as u64]];
-        let kernel = Kernel::Map(program.steps.clone(), program.outputs.clone());
         // SAFETY: the parameters are those of map.cu, and the program holds its inputs.
-        unsafe { self.launch_over(current, kernel, [range.len(), blocks], &parameters) }
+        unsafe { self.launch_over(current, kernel(), [range.len(), blocks], &parameters) }
     }
 
     pub fn permute(
@@ -263,12 +263,13 @@ impl Launcher {
             &layout_words(&positions),
             &layout_words(&indices),
         ];
-        let (steps, arguments) = self.source(current, program)?;
-        let kernel = Kernel::Permute(steps, [&positions, &indices].map(|own| own.axes().len()));
+        let ranks = [&positions, &indices].map(|own| own.axes().len());
+        let kernel = |steps| Kernel::Permute(steps, ranks);
+        let (steps, arguments) = self.source(current, program, kernel)?;
         let parameters: [&[u64]; 3] = [&arguments, &shape.concat(), &[out.address()]];
         let blocks = squares[0] * squares[1] * positions.len();
         // SAFETY: the parameters are those of permute.cu, and the layout and `out` have been checked.
-        unsafe { self.launch_over(current, kernel, [layout.len(), blocks], &parameters) }
+        unsafe { self.launch_over(current, kernel(steps), [layout.len(), blocks], &parameters) }
     }
 
     pub fn scatter(
@@ -288,14 +289,14 @@ impl Launcher {
                 (Addressing::List(dtype), vec![positions.address()])
             }
         };
-        let (steps, arguments) = self.source(current, program)?;
+        let kernel = |steps| Kernel::Scatter(steps, addressing);
+        let (steps, arguments) = self.source(current, program, kernel)?;
         let blocks = program.len.div_ceil(THREADS * Shape::of_single(&steps).unroll);
         let room = (out.bytes() / program.dtype().size()) as u64;
         let parameters: [&[u64]; 5] =
             [&arguments, &[program.len as u64], &target, &[out.address()], &[room]];
-        let kernel = Kernel::Scatter(steps, addressing);
         // SAFETY: the parameters are those of scatter.cu. Core has checked a layout against `out`,
         // and the kernel checks a list.
-        unsafe { self.launch_over(current, kernel, [program.len, blocks], &parameters) }
+        unsafe { self.launch_over(current, kernel(steps), [program.len, blocks], &parameters) }
     }
 }

@@ -37,8 +37,13 @@ impl Launcher {
         assert!(ticket + TICKET_BYTES + 2 * MAX_TILES * state_bytes <= SCRATCH_BYTES);
         let tile = self.kernels.tiles.scan_items * THREADS;
         let (tiles, at_once) = (lines.along.div_ceil(tile), MAX_TILES / count);
+        let kernel = |steps| Kernel::Scan {
+            steps,
+            statistic: reduction.statistic,
+            are_rows: lines.inner > 1,
+        };
         let ((steps, arguments), launches) =
-            (self.source(current, program)?, tiles.div_ceil(at_once));
+            (self.source(current, program, kernel)?, tiles.div_ceil(at_once));
         let outer = |states: Option<&Buffer>| {
             assert!(states.is_none_or(|states| states.bytes() == count * state_bytes));
             states.map_or(0, Buffer::address)
@@ -54,11 +59,6 @@ impl Launcher {
             let shape = [lines.inner, lines.along, count, launch * at_once * tile, tiles];
             let parameters: [&[u64]; 4] =
                 [&arguments, &shape.map(|size| size as u64), &status, &[out.address()]];
-            let kernel = Kernel::Scan {
-                steps: steps.clone(),
-                statistic: reduction.statistic,
-                are_rows: lines.inner > 1,
-            };
             // SAFETY: the parameters are those of scan.cu, and the status lies in the scratch.
             unsafe {
                 if tiles > 1 {
@@ -67,7 +67,7 @@ impl Launcher {
                 }
                 self.launch_over(
                     current,
-                    kernel,
+                    kernel(steps.clone()),
                     [count * tiles * tile, count * tiles],
                     &parameters,
                 )?;

@@ -1,8 +1,8 @@
 //! R's `[`.
 
-use gpuvec_core::{Array, DType};
+use gpuvec_core::{Array, DType, IndexBounds};
 
-use super::indices::Indices;
+use super::indices::{Form, Indices};
 use super::resolve::Resolver;
 use super::{checked_product, matrix, names};
 use crate::host;
@@ -68,6 +68,30 @@ impl<'a> Extraction<'a> {
 
     /// `array` is that of `x`.
     pub fn values(&self, array: &Array) -> Result<Array> {
+        let bounds = array.index_bounds().map(|bounds| self.narrowed(bounds));
+        Ok(self.selected(array)?.with_index_bounds(bounds))
+    }
+
+    /// What still holds for the elements that are selected from indices.
+    fn narrowed(&self, bounds: IndexBounds) -> IndexBounds {
+        let (lacks_na, is_distinct) = match &self.selection {
+            Selection::Mask(_) => (false, true),
+            Selection::Indices(indices) => {
+                let is_run = |along: &Indices| matches!(along.form, Form::Run { .. });
+                let are_runs = indices.iter().all(is_run);
+                let fit =
+                    indices.iter().zip(&self.extents).all(|(along, most)| along.reach <= *most);
+                (are_runs && fit, are_runs)
+            }
+        };
+        IndexBounds {
+            lacks_na: bounds.lacks_na && lacks_na,
+            is_distinct: bounds.is_distinct && is_distinct,
+            ..bounds
+        }
+    }
+
+    fn selected(&self, array: &Array) -> Result<Array> {
         let indices = match &self.selection {
             Selection::Mask(mask) => return Ok(array.filter(mask)?),
             Selection::Indices(indices) => indices.iter().zip(&self.extents),

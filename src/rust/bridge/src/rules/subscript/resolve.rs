@@ -197,6 +197,10 @@ fn whole_numbers(indices: Array) -> Result<Array> {
 }
 
 pub fn device_numbers(indices: Array, extent: usize) -> Result<Indices<'static>> {
+    if let Some(bounds) = indices.index_bounds().filter(|bounds| bounds.greatest <= extent) {
+        let has_missing = bounds.lacks_na.then_some(false);
+        return Ok(on_device(indices, bounds.greatest, bounds.is_distinct, has_missing));
+    }
     let mut indices = whole_numbers(indices)?;
     let spread = Spread::on_device(&indices)?;
     if excludes(&spread)? {

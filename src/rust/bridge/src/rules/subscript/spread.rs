@@ -3,7 +3,7 @@
 use std::ops::Add;
 
 use extendr_ffi::{R_altrep_data1, ALTREP, DATAPTR_OR_NULL, SEXPTYPE};
-use gpuvec_core::{na, Array, Result};
+use gpuvec_core::{na, Array, IndexBounds, Result};
 
 use crate::host::{self, region, Element};
 use crate::object::Object;
@@ -50,7 +50,14 @@ impl Spread {
     pub fn on_device(indices: &Array) -> Result<Self> {
         let extremes = indices.extremes()?;
         let [least, greatest] = extremes.bounds.unwrap_or([f64::INFINITY, f64::NEG_INFINITY]);
-        Ok(Self { least, greatest, has_missing: extremes.missing.is_some(), step: None })
+        let has_missing = extremes.missing.is_some();
+        if least >= 1.0 {
+            let is_distinct = indices.index_bounds().is_some_and(|known| known.is_distinct);
+            let bounds =
+                IndexBounds { greatest: greatest as usize, lacks_na: !has_missing, is_distinct };
+            indices.clone().with_index_bounds(Some(bounds));
+        }
+        Ok(Self { least, greatest, has_missing, step: None })
     }
 }
 

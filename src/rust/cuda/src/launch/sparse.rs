@@ -49,8 +49,9 @@ impl Launcher {
         out: &Buffer,
     ) -> Result<()> {
         assert!(program.len == lines.entries && out.bytes() == lines.lines() * size_of::<f64>());
-        let (steps, arguments) = self.source(current, program)?;
-        let kernel = Kernel::SparseLines(steps, reduction);
+        let kernel = |steps| Kernel::SparseLines(steps, reduction);
+        let (steps, arguments) = self.source(current, program, kernel)?;
+        let kernel = kernel(steps);
         let rest: [&[u64]; 2] = [&arguments, &[out.address()]];
         // SAFETY: the parameters are those of sparse_lines.cu, and the sizes have been checked.
         unsafe {

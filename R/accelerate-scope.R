@@ -89,7 +89,8 @@ copy_in_scope <- function(fun, compiles = TRUE) {
   scope <- scope_under(home)
   bind_names(scope, names_in_closure(unmasked(fun)))
   # The copy has no byte code, which would have base R's primitives built in.
-  copy <- `attr<-`(with_body(fun, rewritten_body(fun)), "srcref", attr(fun, "srcref"))
+  code <- with_effects_observed(rewritten_body(fun), environmentName(topenv(home, NULL)))
+  copy <- `attr<-`(with_body(fun, code), "srcref", attr(fun, "srcref"))
   environment(copy) <- scope
   if (compiles && !is_package_code(home)) compiled_if_looping(copy) else copy
 }

@@ -1,7 +1,8 @@
 # Choices among elements, and their positions.
 
 if_else <- function(test, yes, no) {
-  taken <- native(.Call(wrap__op_outcomes, test))
+  is_recorded <- is_recording() && is_gpu(test) && is_operand(test)
+  taken <- if (is_recorded) recorded_outcomes(test, yes, no) else native(.Call(wrap__op_outcomes, test))
   if (is.null(taken)) {
     return(base::ifelse(fall_back(test, "ifelse"), yes, no))
   }
@@ -10,6 +11,20 @@ if_else <- function(test, yes, no) {
   no <- if (taken[2L]) no else NA
   result <- native(.Call(wrap__op_if_else, test, yes, no))
   if (is.null(result)) call_on_host("ifelse", test, yes, no) else result
+}
+
+# A recording evaluates both branches, and need not look at the test unless that makes a difference:
+# to the type, or to the random numbers that follow.
+recorded_outcomes <- function(test, yes, no) {
+  seed <- current_seed()
+  is_one_type <- typeof(yes) == typeof(no)
+  has_drawn <- !identical(seed, current_seed())
+  if (is_one_type && !has_drawn) {
+    return(c(TRUE, TRUE))
+  }
+  taken <- c(isTRUE(any(is_true(test != 0))), isTRUE(any(is_true(test == 0))))
+  if (has_drawn && !all(taken)) abandon_recording("draws in a branch of ifelse() that is not taken")
+  taken
 }
 
 parallel_extreme <- function(name) {

@@ -9,6 +9,7 @@
 //   small         64 MiB
 
 #include <cstdlib>
+#include <functional>
 #include <string>
 
 inline bool card_is(const std::string &word) {
@@ -45,3 +46,6 @@ struct Counts {
   double allocations, free_queries, held, most_held, launches, library_calls;
 };
 extern Counts counts;
+
+// Does work of the device's now, or adds it to the graph that is being captured.
+int enqueue(std::function<void()> work);

@@ -80,8 +80,9 @@ int nvrtcCompileProgram(Program *program, int count, const char **options) {
     if (option.find("--include-path=") == 0) flags += " -I'" + option.substr(option.find('=') + 1) + "'";
   }
   for (const std::string &kernel : program->kernels) source += "(void *)" + kernel + ", ";
-  source += "nullptr};\nextern \"C\" void entry(void **values) { call(" +
-            (program->kernels.empty() ? "kernel" : program->kernels[0]) + ", values); }\n";
+  const std::string kernel = program->kernels.empty() ? "kernel" : program->kernels[0];
+  source += "nullptr};\nextern \"C\" void entry(void **values) { call(" + kernel + ", values); }\n" +
+            "extern \"C\" int parameter_sizes(unsigned long *sizes) { return sizes_of(" + kernel + ", sizes); }\n";
   const std::string name = FOLDER "/" + std::to_string(std::hash<std::string>()(source + flags));
   program->library = name + ".so";
   if (access(program->library.c_str(), R_OK) == 0) return 0;

@@ -105,6 +105,12 @@ inline unsigned __ballot_sync(unsigned, int holds) {
   return lanes;
 }
 
+// Gives the size of each parameter of a kernel, and their count.
+template <typename... Parameters> int sizes_of(void (*)(Parameters...), unsigned long *sizes) {
+  ((*sizes++ = sizeof(Parameters)), ...);
+  return sizeof...(Parameters);
+}
+
 // Calls a kernel with parameters as cuLaunchKernel takes them.
 template <typename... Parameters> void call(void (*kernel)(Parameters...), void **values) {
   struct Call {

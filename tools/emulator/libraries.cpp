@@ -84,19 +84,19 @@ int version(int part, int *value, int major) {
 #define BLAS(T, LETTER) \
   int cublas##LETTER##gemm_v2_64(void *, int op_a, int op_b, Size m, Size n, Size k, T *, T *a, Size lda, T *b, \
                                  Size ldb, T *, T *c, Size ldc) { \
-    return multiply(op_a, op_b, m, n, k, a, lda, 0, b, ldb, 0, c, ldc, 0, 1); \
+    return enqueue([=] { multiply(op_a, op_b, m, n, k, a, lda, 0, b, ldb, 0, c, ldc, 0, 1); }); \
   } \
   int cublas##LETTER##gemmStridedBatched_64(void *, int op_a, int op_b, Size m, Size n, Size k, T *, T *a, Size lda, \
                                             Size step_a, T *b, Size ldb, Size step_b, T *, T *c, Size ldc, \
                                             Size step_c, Size count) { \
-    return multiply(op_a, op_b, m, n, k, a, lda, step_a, b, ldb, step_b, c, ldc, step_c, count); \
+    return enqueue([=] { multiply(op_a, op_b, m, n, k, a, lda, step_a, b, ldb, step_b, c, ldc, step_c, count); }); \
   } \
   int cublas##LETTER##syrk_v2_64(void *, int, int op, Size n, Size k, T *, T *a, Size lda, T *, T *c, Size ldc) { \
-    return multiply(op, !op, n, n, k, a, lda, 0, a, lda, 0, c, ldc, 0, 1, true); \
+    return enqueue([=] { multiply(op, !op, n, n, k, a, lda, 0, a, lda, 0, c, ldc, 0, 1, true); }); \
   } \
   int cublas##LETTER##trsm_v2_64(void *, int, int part, int op, int diagonal, Size m, Size n, T *, T *a, Size lda, \
                                  T *b, Size ldb) { \
-    return substitute(part, op, diagonal, m, n, a, lda, b, ldb); \
+    return enqueue([=] { substitute(part, op, diagonal, m, n, a, lda, b, ldb); }); \
   } \
   GIVES(BLAS_UNSUPPORTED, cublas##LETTER##getrfBatched) GIVES(BLAS_UNSUPPORTED, cublas##LETTER##getrsBatched)
 
@@ -105,7 +105,8 @@ int version(int part, int *value, int major) {
 
 extern "C" {
 
-GIVES(0, cublasSetMathMode) GIVES(0, cublasSetStream_v2) GIVES(0, cusolverDnSetStream)
+GIVES(0, cublasSetMathMode) GIVES(0, cublasSetStream_v2) GIVES(0, cublasSetWorkspace_v2)
+GIVES(0, cusolverDnSetStream)
 GIVES(0, cufftSetAutoAllocation) GIVES(0, cufftSetStream) GIVES(0, cufftSetWorkArea)
 BLAS(float, S) BLAS(double, D)
 UNSUPPORTED_JOB(geqrf) UNSUPPORTED_JOB(gesvd) UNSUPPORTED_JOB(getrf) UNSUPPORTED_JOB(syevd)

@@ -6,6 +6,7 @@
 mod altrep;
 mod attributes;
 mod callable;
+mod compiled;
 mod convert;
 mod exports;
 mod fallback;
@@ -14,6 +15,7 @@ mod host;
 mod object;
 mod origin;
 mod r;
+mod random_keys;
 mod rules;
 mod runtime;
 mod session;

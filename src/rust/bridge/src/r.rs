@@ -24,6 +24,7 @@ extern "C" {
     pub fn Rf_installTrChar(name: SEXP) -> SEXP;
     pub fn Rf_lang4(function: SEXP, first: SEXP, second: SEXP, third: SEXP) -> SEXP;
     pub fn Rf_GetOption1(name: SEXP) -> SEXP;
+    pub fn Rf_ScalarReal(value: f64) -> SEXP;
     pub fn Rf_ScalarLogical(value: i32) -> SEXP;
     pub fn SETCAR(pair: SEXP, value: SEXP) -> SEXP;
     pub fn Rf_copyMostAttrib(from: SEXP, to: SEXP);
@@ -32,6 +33,11 @@ extern "C" {
     pub fn R_EnvironmentIsLocked(environment: SEXP) -> Rboolean;
     pub fn Rf_asS4(object: SEXP, flag: Rboolean, complete: i32) -> SEXP;
     pub fn Rf_type2char(sexptype: SEXPTYPE) -> *const c_char;
+    pub fn SHALLOW_DUPLICATE_ATTRIB(to: SEXP, from: SEXP);
+    pub fn Rf_allocS4Object() -> SEXP;
+    pub fn R_existsVarInFrame(environment: SEXP, name: SEXP) -> Rboolean;
+    pub fn R_MakeWeakRef(key: SEXP, value: SEXP, finalizer: SEXP, on_exit: Rboolean) -> SEXP;
+    pub fn R_WeakRefValue(reference: SEXP) -> SEXP;
     pub fn Rf_isObject(object: SEXP) -> Rboolean;
     pub fn Rf_inherits(object: SEXP, class: *const c_char) -> Rboolean;
 }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::object::Object;
 use crate::value::{list, Value};
-use crate::{origin, r, tracing};
+use crate::{compiled, origin, r, tracing};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
@@ -113,6 +113,7 @@ fn serve<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     // R code could start another jump while one is held back.
     if !matches!(outcome, Err(Failure::Engine(Error::Unwinding))) {
         origin::note_if_needed()?;
+        compiled::note_checks()?;
     }
     outcome
 }

@@ -56,6 +56,8 @@ pub enum Launch<'a> {
     Fetch { program: &'a Program, values: &'a mut [f64] },
     /// Fills `out` with the elements from `start` on. It allocates no buffer.
     Read { program: &'a Program, start: usize, out: &'a mut [u8] },
+    /// Copies the first buffer of each pair to the second, which has its size.
+    Copy { pairs: &'a [[&'a Buffer; 2]] },
     /// Stores the elements at the positions of a layout with a [`Layout::contiguous_axis`].
     Transpose { program: &'a Program, layout: &'a Layout, out: &'a Buffer },
     /// Writes the elements to `target` in `out`, which is none of the inputs. An interrupt can leave

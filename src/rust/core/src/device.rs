@@ -5,6 +5,7 @@ use std::sync::Once;
 
 use crate::graph::Registry;
 use crate::memory::Memory;
+use crate::replay::{Recorder, Recordings};
 use crate::runtime::Runtime;
 use crate::{Backend, Error, Result};
 
@@ -22,7 +23,9 @@ fn forks() -> u32 {
 
 pub struct Device {
     name: String,
-    backend: Box<dyn Backend>,
+    backend: &'static dyn Backend,
+    pub(crate) recorder: Recorder,
+    pub(crate) recordings: Recordings,
     /// [`forks`] when it started.
     forks: u32,
     pub(crate) memory: Memory,
@@ -36,10 +39,14 @@ impl Device {
         backend: Box<dyn Backend>,
         runtime: Box<dyn Runtime>,
     ) -> Result<&'static Device> {
+        let memory = Memory::new(backend.capacity()?, runtime);
+        let backend: &'static dyn Backend = Box::leak(backend);
         Ok(Box::leak(Box::new(Device {
             name: name.to_owned(),
-            memory: Memory::new(backend.capacity()?, runtime),
+            memory,
             backend,
+            recorder: Recorder::new(backend),
+            recordings: Recordings::default(),
             forks: forks(),
             arrays: Registry::default(),
         })))
@@ -53,7 +60,7 @@ impl Device {
     /// threads, so it is turned away here.
     pub fn backend(&self) -> Result<&dyn Backend> {
         if forks() == self.forks {
-            Ok(self.backend.as_ref())
+            Ok(if self.recorder.is_on() { &self.recorder } else { self.backend })
         } else {
             Err(Error::Fork)
         }

@@ -22,6 +22,7 @@ pub mod order;
 pub mod program;
 mod progress;
 pub mod reduce;
+pub mod replay;
 pub mod runtime;
 mod schedule;
 pub mod sparse;

@@ -115,6 +115,10 @@ impl Backend for Cpu {
             Launch::Store { program, outputs } => store::store(threads, program, outputs),
             Launch::Fetch { program, values } => store::fetch(threads, program, values),
             Launch::Read { program, start, out } => store::read(threads, program, start, out),
+            Launch::Copy { pairs } => pairs.iter().try_for_each(|[from, to]| {
+                // SAFETY: nothing else uses a buffer while it is being filled.
+                host::copy(bytes(from, 0, from.bytes()), unsafe { bytes_mut(to, 0, from.bytes()) })
+            }),
             Launch::Transpose { program, layout, out } => {
                 scatter::transpose(threads, program, layout, out)
             }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use gpuvec_core::backend::{Capacity, DirectCopies};
-use gpuvec_core::kernel::{Geometry, Gpu, Interface, Kernel, Queue};
+use gpuvec_core::kernel::{self, Geometry, Gpu, Interface, Kernel, Queue};
 use gpuvec_core::linalg::Linalg;
 use gpuvec_core::reduce::Statistic;
 use gpuvec_core::{Backend, Buffer, Error, Launch, Result};
@@ -13,6 +13,7 @@ use crate::card::Card;
 use crate::context::Context;
 use crate::copies::Uploads;
 use crate::driver::{driver, HEALTH};
+use crate::graph::Graph;
 use crate::kernels::Kernels;
 use crate::launch::{Launcher, RESULT_BYTES};
 use crate::libraries::Libraries;
@@ -151,6 +152,7 @@ impl Backend for Cuda {
             Launch::Read { program, start, out } => {
                 launcher.read(current, &self.staging, program, start, out)
             }
+            Launch::Copy { pairs } => launcher.copy(current, pairs),
             Launch::Transpose { program, layout, out } => {
                 launcher.permute(current, program, layout, out)
             }
@@ -214,6 +216,18 @@ impl Backend for Cuda {
 impl Gpu for Cuda {
     fn queue(&self) -> Queue {
         self.context.queue(self.ordinal)
+    }
+
+    fn capture(&self, queue: &dyn Fn() -> Result<()>) -> Result<Option<Box<dyn kernel::Graph>>> {
+        // A watchdog would time all the launches as one.
+        if self.card.watchdog.is_some() {
+            return Ok(None);
+        }
+        match self.libraries.lock().blas.prepare_capture(&self.context.enter()?) {
+            Err(Error::Refused) => return Ok(None),
+            outcome => outcome?,
+        }
+        Ok(Graph::capture(&self.context, queue)?.map(|graph| Box::new(graph) as _))
     }
 
     fn load(&self, kernel: &Kernel) -> Result<Interface> {

@@ -21,6 +21,7 @@ const PIECE: usize = 64 << 20;
 /// The driver puts an upload of up to this size in the queue, and does not wait for earlier work.
 const QUEUED_BYTES: usize = 64 << 10;
 
+#[derive(Clone)]
 pub(crate) struct Context {
     raw: CUcontext,
     stream: CUstream,

@@ -50,7 +50,8 @@ const SYMBOLS: &[&str] = &[
     "cuMemsetD8Async", "cuModuleGetFunction", "cuModuleLoadData", "cuModuleUnload",
     "cuStreamCreate", "cuStreamQuery", "cuStreamSynchronize", "cuStreamWaitEvent", "cuEventCreate",
     "cuEventRecord", "cuMemHostRegister_v2", "cuMemHostUnregister", "cuMemcpy2DAsync_v2",
-    "cuMemFree_v2", "cuModuleGetGlobal_v2",
+    "cuMemFree_v2", "cuModuleGetGlobal_v2", "cuStreamBeginCapture_v2", "cuStreamEndCapture",
+    "cuGraphInstantiateWithFlags", "cuGraphLaunch", "cuGraphDestroy", "cuGraphExecDestroy",
 ];
 
 /// From CUDA 12.4.

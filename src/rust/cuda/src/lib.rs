@@ -11,6 +11,7 @@ mod disk_cache;
 pub mod driver;
 mod errata;
 mod foreign;
+mod graph;
 mod kernels;
 mod launch;
 mod libraries;

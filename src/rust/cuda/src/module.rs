@@ -54,6 +54,7 @@ impl<K: Hash + Eq, T: Clone> Modules<K, T> {
         if self.0.len() == MAX_LOADED.get() {
             current.synchronize()?;
             if let Some((_, (evicted, ..))) = self.0.pop_lru() {
+                crate::graph::outdate_all();
                 // SAFETY: the module has left the cache, and its launches have finished.
                 unsafe { call!(cleanup cuModuleUnload(evicted)) }?;
             }

@@ -272,7 +272,7 @@ fn small_factorisations() {
 
 #[test]
 fn the_interpreter() {
-    assert_compiles_for(90, [Kernel::Interpreter]);
+    assert_compiles_for(90, [Kernel::Interpreter, Kernel::Copy]);
 }
 
 #[test]

@@ -85,7 +85,7 @@ impl Complex {
     }
 
     /// An object without attributes.
-    pub(super) fn without_attributes(&self) -> Result<Object> {
+    pub fn without_attributes(&self) -> Result<Object> {
         let (class, list) = (class_for(SEXPTYPE::CPLXSXP).expect("a known type"), self.0.raw());
         // SAFETY: the class is registered, and the list is protected.
         Ok(r::protect(|| unsafe { R_new_altrep(class, list, r::nil()) })?)

@@ -172,6 +172,9 @@ fn array_synchronize(list: &Object) -> Result<Object> {
 }
 
 fn array_free(x: &Object) -> Result<Object> {
+    if let Some(Place::Device(array)) = with_handle(x, |handle| Ok(handle.place()))? {
+        array.check_may_free()?;
+    }
     if let Some(handle) = handle_of(x)? {
         if let Place::Device(array) = handle.place() {
             array.prepare_release()?;

@@ -113,7 +113,10 @@ fn kernel_call(
     })?;
     let is_output = |wanted: &Type| matches!(wanted, Type::Output(_));
     for (value, _) in values.items().zip(&types).filter(|(_, wanted)| donate && is_output(wanted)) {
-        handle_of(&value)?.inspect(|handle| handle.free());
+        if let Some(handle) = handle_of(&value)? {
+            handle.array(|| Ok(device))?.check_may_free()?;
+            handle.free();
+        }
     }
     let mut outputs = outputs.into_iter().map(result);
     let place = |wanted: &Type| is_output(wanted).then(|| outputs.next()).flatten();

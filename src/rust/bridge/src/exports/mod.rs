@@ -3,6 +3,7 @@
 
 mod accelerate;
 mod array;
+mod compile;
 mod complex;
 mod device;
 mod elementwise;
@@ -32,6 +33,7 @@ use routines::Routine;
 const MODULES: &[&[Routine]] = &[
     accelerate::ROUTINES,
     array::ROUTINES,
+    compile::ROUTINES,
     complex::ROUTINES,
     device::ROUTINES,
     elementwise::ROUTINES,

@@ -1,7 +1,6 @@
 //! Random draws. Each takes a key from R's generator, and is then a function of that key and of the
 //! position of the element.
 
-use extendr_ffi::{GetRNGstate, PutRNGstate, Rf_runif};
 use gpuvec_core::layout::Layout;
 use gpuvec_core::{na, Array, DType, Operand};
 
@@ -10,21 +9,7 @@ use super::routines::routines;
 use crate::object::Object;
 use crate::rules::{invalid, warn, Vector};
 use crate::signal::Result;
-use crate::{host, r, tracing};
-
-/// What `floor(runif(2) * 2^32)` would give. Seeded programs rely on that.
-fn key() -> Result<[f64; 2]> {
-    let mut halves = [0.0; 2];
-    let out = &raw mut halves;
-    // SAFETY: `halves` outlives the call, and R's objections to `.Random.seed` are held back.
-    r::protect(|| unsafe {
-        GetRNGstate();
-        *out = [Rf_runif(0.0, 1.0), Rf_runif(0.0, 1.0)];
-        PutRNGstate();
-        r::nil()
-    })?;
-    Ok(halves.map(|half| (half * 2f64.powi(32)).floor()))
-}
+use crate::{host, random_keys, tracing};
 
 /// `names` are rows of the table of operations: a draw, and perhaps one that transforms it. The last
 /// takes the `parameters`. `like` is an array whose device the result should share, or `NULL`.
@@ -38,9 +23,11 @@ fn random_draw(names: &Object, parameters: &Object, len: &Object, like: &Object)
         warn("NAs produced");
         return result(Array::filled(device, DType::Double, len, na::DOUBLE)?);
     }
-    let [low, high] = key()?;
-    let positions = Array::positions(device, &Layout::range(0, len))?;
-    let mut operands = vec![Operand::Array(positions), low.into(), high.into()];
+    let mut operands = vec![Operand::Array(Array::positions(device, &Layout::range(0, len))?)];
+    for half in random_keys::next(1)? {
+        let is_input = device.is_recording();
+        operands.push(if is_input { Operand::Array(device.add_key(half)?) } else { half.into() });
+    }
     let names: Vec<&str> = names.texts().collect();
     if let [standard, _] = names[..] {
         operands = vec![Operand::Array(Array::apply(standard, operands)?)];

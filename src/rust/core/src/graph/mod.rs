@@ -28,6 +28,7 @@ use facts::Facts;
 pub use facts::{use_facts, IndexBounds};
 use overwrite::{History, Record};
 pub(crate) use ownership::NodeId;
+pub use ownership::WeakArray;
 pub(crate) use primitive::Primitive;
 pub(crate) use recipe::{Recipe, Repeatable};
 pub(crate) use registry::Registry;

@@ -114,7 +114,7 @@ impl Array {
 
     fn assigned_in_place(&self, selection: &Selection, values: &Array) -> Result<Option<Array>> {
         let (device, cost) = (self.device(), charge(selection, self.dtype()));
-        if self.is_pending() || cost > self.bytes() / 2 {
+        if self.is_pending() || cost > self.bytes() / 2 || self.predates_recording() {
             return Ok(None);
         }
         let _pin = Pins::new([self]);
@@ -206,7 +206,7 @@ impl Array {
     /// The values in a buffer that the caller may write to. That is the array's own, if nothing
     /// holds the array but the caller and `expendable` references, which it drops once it has written.
     pub(crate) fn writable(&self, expendable: usize) -> Result<Arc<Buffer>> {
-        let is_sole = || self.holders() <= 1 + expendable;
+        let is_sole = || self.holders() <= 1 + expendable && !self.predates_recording();
         let own = || {
             self.evaluate()?;
             let buffer = self.unshared_buffer().filter(|_| is_sole());

@@ -6,13 +6,27 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::Ordering;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
-use super::{Array, Registry, Source, Walk};
+use super::{Array, Node, Registry, Source, Walk};
 use crate::Buffer;
 
 /// Unlike an address, it is never used again on its device.
 pub(crate) type NodeId = u64;
+
+/// Remembers an array without holding it.
+#[derive(Clone)]
+pub struct WeakArray(Weak<Node>);
+
+impl WeakArray {
+    pub fn upgrade(&self) -> Option<Array> {
+        self.0.upgrade().map(Array)
+    }
+
+    pub fn is(&self, array: &Array) -> bool {
+        std::ptr::eq(self.0.as_ptr(), Arc::as_ptr(&array.0))
+    }
+}
 
 impl Registry {
     /// The nodes that nothing but pending and evicted nodes hold.
@@ -30,6 +44,10 @@ impl Registry {
 impl Array {
     pub(crate) fn id(&self) -> NodeId {
         self.0.born
+    }
+
+    pub fn downgrade(&self) -> WeakArray {
+        WeakArray(Arc::downgrade(&self.0))
     }
 
     /// The operands of a pending array, or the inputs of an evicted one.
@@ -50,7 +68,7 @@ impl Array {
 
     /// The buffer, if only this node holds it.
     pub(super) fn unshared_buffer(&self) -> Option<Arc<Buffer>> {
-        self.stored().filter(|buffer| Arc::strong_count(buffer) == 2)
+        self.stored().filter(|buffer| Arc::strong_count(buffer) == 2 && !buffer.is_part())
     }
 
     /// The buffer, if no operation is using it.
@@ -77,7 +95,7 @@ impl Array {
             shared[index] |= entry.array.holders() > entry.readers + 1;
             match &entry.source {
                 _ if shared[index] => entry.operands().for_each(|operand| shared[operand] = true),
-                Source::Stored(buffer) if Arc::strong_count(buffer) == 2 => {
+                Source::Stored(buffer) if Arc::strong_count(buffer) == 2 && !buffer.is_part() => {
                     inputs.push(buffer.clone());
                 }
                 _ => {}

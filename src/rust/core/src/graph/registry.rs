@@ -50,7 +50,7 @@ impl Registry {
     }
 
     /// A number that is greater at each call.
-    pub(super) fn tick(&self) -> u64 {
+    pub(crate) fn tick(&self) -> u64 {
         self.clock.fetch_add(1, Ordering::Relaxed)
     }
 }

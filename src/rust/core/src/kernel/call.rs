@@ -88,6 +88,12 @@ impl Device {
             };
             // SAFETY: each word has been made for its parameter, and the buffers are held.
             self.launch(work, |backend| unsafe { gpu(backend)?.launch(kernel, geometry, &words) })?;
+            if self.is_recording() {
+                let used = arrays.iter().zip(&buffers);
+                let used: Vec<_> =
+                    used.map(|(own, buffer)| (own.0, &**buffer, own.2.is_some())).collect();
+                self.recorder.user_kernel(kernel, geometry, &words, &used)?;
+            }
         }
         let outputs = arrays.iter().zip(buffers).filter(|(array, _)| array.2.is_some());
         outputs.map(|(array, buffer)| Array::written(buffer, array.1.dtype())).collect()

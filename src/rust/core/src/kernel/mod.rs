@@ -19,7 +19,7 @@ pub use signature::{Parameter, Signature};
 use crate::{DType, Result};
 
 /// Everything that decides a kernel's machine code.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Source {
     pub code: String,
     /// What the compiler's messages call the code.
@@ -72,9 +72,19 @@ pub struct Queue {
     pub stream: usize,
 }
 
+/// Launches that one call queues together.
+pub trait Graph: Send {
+    /// False, with nothing queued, if something that it uses has been unloaded since it was captured.
+    fn launch(&self) -> Result<bool>;
+}
+
 /// What only the CUDA backend does. The rules of [`crate::Backend`] hold.
 pub trait Gpu {
     fn queue(&self) -> Queue;
+
+    /// Gives the calls that `queue` makes of this backend as a graph, unless that cannot be done. It runs
+    /// none of them. They must have run before, and their buffers must outlive the graph's launches.
+    fn capture(&self, queue: &dyn Fn() -> Result<()>) -> Result<Option<Box<dyn Graph>>>;
 
     /// Compiles and loads the kernel, unless that is done.
     fn load(&self, kernel: &Kernel) -> Result<Interface>;

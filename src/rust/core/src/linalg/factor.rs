@@ -81,7 +81,7 @@ impl Job<'_> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Report {
     /// LAPACK's `info`: zero, or where the work broke down.
     pub info: usize,

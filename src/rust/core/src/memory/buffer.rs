@@ -1,6 +1,7 @@
 //! The owner of one allocation.
 
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Arc;
 
 use crate::trace::{EventKind, Work};
 use crate::{stats, Device, Error, Result};
@@ -13,6 +14,8 @@ pub struct Buffer {
     address: u64,
     bytes: usize,
     serial: u64,
+    /// The buffer that this is a part of, which alone is in the ledger.
+    whole: Option<Arc<Buffer>>,
 }
 
 impl Buffer {
@@ -32,6 +35,21 @@ impl Buffer {
     /// Unlike an address, it is never used again.
     pub(crate) fn serial(&self) -> u64 {
         self.serial
+    }
+
+    pub(crate) fn next_serial() -> u64 {
+        SERIALS.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// Some of the same memory. Kernels may touch the bytes after it, up to a multiple of 32.
+    pub(crate) fn part(self: &Arc<Self>, offset: usize, bytes: usize) -> Self {
+        assert!(offset + bytes <= self.bytes && offset.is_multiple_of(32));
+        let (address, whole) = (self.address + offset as u64, Some(self.clone()));
+        Self { device: self.device, address, bytes, serial: Self::next_serial(), whole }
+    }
+
+    pub(crate) fn is_part(&self) -> bool {
+        self.whole.is_some()
     }
 
     /// Copies from the host and counts the bytes; `offset` is in bytes.
@@ -66,13 +84,13 @@ impl Device {
             address = self.backend()?.allocate(bytes)?;
             self.memory.ledger.lock().enter(bytes as u64);
         }
-        Ok(Buffer { device: self, address, bytes, serial: SERIALS.fetch_add(1, Ordering::Relaxed) })
+        Ok(Buffer { device: self, address, bytes, serial: Buffer::next_serial(), whole: None })
     }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if self.bytes == 0 {
+        if self.bytes == 0 || self.is_part() {
             return;
         }
         // In a forked child the memory is the parent's, and stays.

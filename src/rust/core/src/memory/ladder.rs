@@ -23,6 +23,7 @@ enum Rung {
         at_any_cost: bool,
     },
     Collect(Depth),
+    ReleaseRecordings,
     Trim,
     /// Those of at most this many bytes.
     DropResidentParts(usize),
@@ -31,12 +32,13 @@ enum Rung {
 }
 
 /// The driver gives no figure for what it lacks, so spilling may take more than one turn.
-const LADDER: [Rung; 11] = [
+const LADDER: [Rung; 12] = [
     Rung::Evict { at_any_cost: false },
     Rung::Collect(Depth::Minor),
     // Uploading that much again takes about as long as a full collection.
     Rung::DropResidentParts(2 << 30),
     Rung::Collect(Depth::Full),
+    Rung::ReleaseRecordings,
     Rung::Trim,
     Rung::DropResidentParts(usize::MAX),
     Rung::Evict { at_any_cost: true },
@@ -104,7 +106,14 @@ impl Device {
         work: impl FnOnce() -> Work,
         call: impl FnOnce(&dyn Backend) -> Result<T>,
     ) -> Result<T> {
-        let result = self.span(kind, work, || call(self.backend()?))?;
+        let call = || call(self.backend()?);
+        let result = if self.is_recording() {
+            let work = work();
+            self.recorder.label(&work);
+            self.span(kind, || work, call)?
+        } else {
+            self.span(kind, work, call)?
+        };
         stats::LAUNCHES.add(1);
         Ok(result)
     }
@@ -172,6 +181,7 @@ impl Device {
                 }
             }
             Rung::Collect(depth) => return self.collect(depth, Reason::Forced).map(|()| true),
+            Rung::ReleaseRecordings => return Ok(self.recordings.release()),
             Rung::Trim if !by_driver && over_limit <= self.library_share() => {
                 self.backend()?.trim(0)?;
             }

@@ -162,11 +162,15 @@ impl Array {
         let (device, dtype) = (self.device(), self.dtype());
         let mut values = DoubleBuffer::new(self)?;
         let work = || Work::on("sort", &[&values.current]);
-        let mut varying = 0;
-        device.launch(work, |backend| {
-            let (values, bits) = (&*values.current, &mut varying);
-            backend.launch(Launch::VaryingBits { values, dtype, order, bits })
-        })?;
+        // A recording would hold only for keys that differ in the same bits.
+        let asks = !device.is_recording();
+        let mut varying = u64::MAX >> (u64::BITS as usize - 8 * dtype.size());
+        if asks {
+            device.launch(work, |backend| {
+                let (values, bits) = (&*values.current, &mut varying);
+                backend.launch(Launch::VaryingBits { values, dtype, order, bits })
+            })?;
+        }
         let mut moved = payload.map(DoubleBuffer::new).transpose()?;
         // With a piece for each tile, neighbouring writes come close in time and meet in the cache.
         let tiles = self.len().div_ceil(Pieces::TILE).min(MAX_PIECES);
@@ -201,7 +205,7 @@ impl Array {
             (0..u64::BITS).step_by(8).filter(|shift| varying >> shift & 0xFF != 0).collect();
         let telling = (self.len().next_power_of_two().ilog2() + IDLE_BITS).div_ceil(8) as usize;
         let skips = match shifts.len().saturating_sub(telling) {
-            spare @ 2.. => &[spare, 0][..],
+            spare @ 2.. if asks => &[spare, 0][..],
             _ => &[0],
         };
         for &skipped in skips {

@@ -81,15 +81,22 @@ impl Work {
         self.text == other.text && self.operands == other.operands
     }
 
-    /// Operands without a name, or with one that is taken, become `.1`, `.2` and so on.
     pub(super) fn name_operands(&mut self, names: &HashMap<u64, String>) {
+        self.text = self.named_text(names);
+        self.operands.clear();
+    }
+
+    /// Operands without a name, or with one that is taken, become `.1`, `.2` and so on.
+    pub(crate) fn named_text(&self, names: &HashMap<u64, String>) -> String {
+        let mut text = self.text.clone();
         let (mut taken, mut unnamed) = (Vec::new(), 0);
-        for (index, serial) in std::mem::take(&mut self.operands).into_iter().enumerate() {
-            let name = names.get(&serial).filter(|name| !taken.contains(name));
+        for (index, serial) in self.operands.iter().enumerate() {
+            let name = names.get(serial).filter(|name| !taken.contains(name));
             taken.extend(name);
             unnamed += usize::from(name.is_none());
             let name = name.cloned().unwrap_or_else(|| format!(".{unnamed}"));
-            self.text = self.text.replace(&placeholder(index), &name);
+            text = text.replace(&placeholder(index), &name);
         }
+        text
     }
 }

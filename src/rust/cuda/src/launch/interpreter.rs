@@ -131,6 +131,9 @@ impl Launcher {
         if program.len > MAX_LEN || steps.len() > MAX_STEPS || !ENABLED.load(Ordering::Relaxed) {
             return Ok(None);
         }
+        if gpuvec_core::replay::is_replaying() {
+            return Ok(None);
+        }
         let uses = self.interpreter.uses.get_or_insert_mut_ref(steps, || 0);
         *uses = uses.saturating_add(1);
         if *uses > MAX_USES && self.kernels.is_ready(current, kernel())? {

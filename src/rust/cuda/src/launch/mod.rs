@@ -1,6 +1,7 @@
 //! Lays out the grid and the parameters of each kernel.
 
 mod arguments;
+mod copy;
 mod counting;
 mod interpreter;
 mod lines;

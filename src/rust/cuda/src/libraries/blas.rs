@@ -19,6 +19,7 @@ use super::parts::{budget, fits, parts, sides_at_once, Part};
 use super::{attempt, check, measured, version, Status, ALIGNMENT, MOST_FOR_HANDLE};
 use crate::card::Watchdog;
 use crate::context::Current;
+use crate::driver::call;
 use crate::errata::cublas_overreads_shared_operands;
 use crate::foreign::bound;
 use crate::loader::{Component, Search};
@@ -35,7 +36,7 @@ pub(crate) static CUBLAS: Component = Component {
     pip_packages: &[("nvidia-cublas", 0)],
     symbols: &[
         "cublasCreate_v2", "cublasDestroy_v2", "cublasGetProperty", "cublasSetMathMode",
-        "cublasSetStream_v2",
+        "cublasSetStream_v2", "cublasSetWorkspace_v2",
         "cublasDgemmStridedBatched_64", "cublasDgemm_v2_64",
         "cublasDgetrfBatched", "cublasDgetrsBatched", "cublasDsyrk_v2_64", "cublasDtrsm_v2_64",
         "cublasSgemmStridedBatched_64", "cublasSgemm_v2_64",
@@ -94,13 +95,22 @@ pub(crate) struct Blas {
     architecture: i32,
     watchdog: Option<Watchdog>,
     handle: Option<cublasHandle_t>,
+    /// See [`Blas::prepare_capture`].
+    workspace: Option<u64>,
     /// What the handle and its workspace hold on the device.
     pub(super) bytes: u64,
 }
 
 impl Blas {
     pub fn new(search: &Search, architecture: i32, watchdog: Option<Watchdog>) -> Self {
-        Self { search: search.clone(), architecture, watchdog, handle: None, bytes: 0 }
+        Self {
+            search: search.clone(),
+            architecture,
+            watchdog,
+            handle: None,
+            workspace: None,
+            bytes: 0,
+        }
     }
 
     pub fn takes_zero_steps(&self) -> Result<bool> {
@@ -126,12 +136,39 @@ impl Blas {
             let stream = current.stream.cast();
             check(current, "cublasSetStream", bound!(CUBLAS, cublasSetStream_v2(handle, stream)))?;
             check(current, "cublasSetMathMode", bound!(CUBLAS, cublasSetMathMode(handle, math)))?;
+            if let Some(address) = self.workspace {
+                let (address, bytes) = (address as _, self.workspace_bytes());
+                let status = bound!(CUBLAS, cublasSetWorkspace_v2(handle, address, bytes));
+                check(current, "cublasSetWorkspace", status)?;
+            }
             Ok(handle)
         }
     }
 
+    /// That of cuBLAS's own workspace, so that it chooses the same algorithms.
+    fn workspace_bytes(&self) -> usize {
+        LEAST_WORKSPACE as usize * if self.architecture >= 90 { 8 } else { 1 }
+    }
+
+    /// Gives a handle a workspace of ours. Without one, each product in a graph would allocate its own.
+    pub fn prepare_capture(&mut self, _: &Current) -> Result<()> {
+        if self.handle.is_some() && self.workspace.is_none() {
+            let mut address = 0;
+            // SAFETY: the pointer is to a local.
+            unsafe { call!(cuMemAlloc_v2(&mut address, self.workspace_bytes())) }?;
+            self.workspace = Some(address);
+            self.bytes += self.workspace_bytes() as u64;
+        }
+        Ok(())
+    }
+
     pub fn release(&mut self, current: &Current) -> Result<()> {
         self.bytes = 0;
+        if let Some(address) = self.workspace.take() {
+            crate::graph::outdate_all();
+            // SAFETY: the device is idle, and the address has just been forgotten.
+            unsafe { call!(cleanup cuMemFree_v2(address)) }?;
+        }
         let Some(handle) = self.handle.take() else { return Ok(()) };
         // SAFETY: the handle is live, and has just been forgotten.
         let status = unsafe { bound!(CUBLAS, cublasDestroy_v2(handle)) };

@@ -36,6 +36,8 @@ pub const WARP: usize = 32;
 pub const THREADS: usize = 256;
 /// The fewest neighbouring rows in a block, so that it reads whole sectors.
 pub const LEAST_WIDTH: usize = 8;
+/// The most buffers that one launch copies.
+pub const MAX_COPIES: usize = 32;
 /// The side of the square that a block transposes.
 pub const TILE: usize = 32;
 /// The side of the square of pairs whose distances a block measures.
@@ -60,6 +62,7 @@ impl Tiles {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Kernel {
     Interpreter,
+    Copy,
     /// With the steps that are its outputs.
     Map(Vec<Step>, Vec<usize>),
     Lines(LineKernel),
@@ -138,6 +141,11 @@ impl Kernel {
     fn body(&self, tiles: Tiles, is_sliced: bool) -> String {
         match self {
             Self::Interpreter => interpreter::source(),
+            Self::Copy => format!(
+                "#define LANES 1\n#define MAX_COPIES {MAX_COPIES}\n{}{}",
+                kernel_file!("pack.cuh"),
+                kernel_file!("copy.cu")
+            ),
             Self::Map(steps, outputs) => {
                 header(steps, Shape::of_map(steps, outputs), false)
                     + &outputs_struct(steps, outputs)

@@ -111,21 +111,21 @@ impl<'a> Stage<'a> {
         let Action::Apply { op, args } = &step.action else { return None };
         let Property::DrawsPairs(name) = op.property else { return None };
         let [positions, low, high] = [0, 1, 2].map(|at| &self.steps[args[at]]);
-        match (&positions.action, &low.action, &high.action) {
-            (
-                Action::Position(at),
-                Action::Scalar { index: low },
-                Action::Scalar { index: high },
-            ) => {
-                let key = format!("arguments.scalar{low}, arguments.scalar{high}");
-                let index = index_of(positions);
-                let Pattern { layout, is_paired, .. } = at;
-                Some(format!(
-                    "load_draws<{name}, {is_paired}>({index}, arguments.layout{layout}, {key})"
-                ))
+        let Action::Position(Pattern { layout, is_paired, .. }) = positions.action else {
+            return None;
+        };
+        // In a recorded function, the key is on the device.
+        let half = |step: &Step| match step.action {
+            Action::Scalar { index } => Some(format!("arguments.scalar{index}")),
+            Action::Load { input, access: Access::Single } => {
+                Some(format!("*arguments.input{input}"))
             }
             _ => None,
-        }
+        };
+        let (index, low, high) = (index_of(positions), half(low)?, half(high)?);
+        Some(format!(
+            "load_draws<{name}, {is_paired}>({index}, arguments.layout{layout}, {low}, {high})"
+        ))
     }
 
     /// For a division of doubles by a value of the line: the dividend and the divisor.

@@ -81,7 +81,7 @@ impl<'a> Indices<'a> {
                 some.iter().any(|index| index.is_nan())
             }
             Form::Device { has_missing: Some(known), .. } => *known,
-            Form::Device { indices, .. } => Spread::on_device(indices)?.has_missing,
+            Form::Device { indices, .. } => Spread::on_device(indices, self.reach)?.has_missing,
         })
     }
 

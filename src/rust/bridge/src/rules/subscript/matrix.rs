@@ -90,7 +90,7 @@ fn on_device(indices: &Array, rows: usize, extents: &[usize]) -> Result<Array> {
     for (axis, &extent) in extents.iter().enumerate() {
         let column = indices.view(&Layout::range(axis * rows, rows))?.cast(DType::Integer)?;
         let index = undecided.choose(&column.cast(DType::Double)?, 1.0)?;
-        let spread = Spread::on_device(&index)?;
+        let spread = Spread::on_device(&index, extent)?;
         check(spread.least, spread.greatest, extent)?;
         let further = positions.with(ADD, &index.with(SUBTRACT, 1.0)?.with(MULTIPLY, stride)?)?;
         positions = index.with(EQUAL, 0.0)?.choose(0.0, &further)?;

@@ -202,7 +202,7 @@ pub fn device_numbers(indices: Array, extent: usize) -> Result<Indices<'static>>
         return Ok(on_device(indices, bounds.greatest, bounds.is_distinct, has_missing));
     }
     let mut indices = whole_numbers(indices)?;
-    let spread = Spread::on_device(&indices)?;
+    let spread = Spread::on_device(&indices, extent)?;
     if excludes(&spread)? {
         return device_exclusion(indices, extent);
     }

@@ -3,7 +3,10 @@
 use std::ops::Add;
 
 use extendr_ffi::{R_altrep_data1, ALTREP, DATAPTR_OR_NULL, SEXPTYPE};
-use gpuvec_core::{na, Array, IndexBounds, Result};
+use gpuvec_core::lines::Lines;
+use gpuvec_core::ops::named::{AND, AT_LEAST, LESS};
+use gpuvec_core::reduce::{Missing, ALL};
+use gpuvec_core::{na, Array, DType, IndexBounds, Result};
 
 use crate::host::{self, region, Element};
 use crate::object::Object;
@@ -47,7 +50,16 @@ impl Spread {
     }
 
     /// `indices` are whole or NA. This waits for the device.
-    pub fn on_device(indices: &Array) -> Result<Self> {
+    /// A recording depends on what is read. So if all lie from one to `extent`, it learns no more than that.
+    pub fn on_device(indices: &Array, extent: usize) -> Result<Self> {
+        if indices.device().is_recording() && are_in_range(indices, extent)? {
+            return Ok(Self {
+                least: 1.0,
+                greatest: extent as f64,
+                has_missing: false,
+                step: None,
+            });
+        }
         let extremes = indices.extremes()?;
         let [least, greatest] = extremes.bounds.unwrap_or([f64::INFINITY, f64::NEG_INFINITY]);
         let has_missing = extremes.missing.is_some();
@@ -133,4 +145,10 @@ fn has_step<T: Copy + PartialEq>(values: &[T], first: T, step: T, add: impl Fn(T
         && pieces.all(|(before, after)| {
             before.iter().zip(after).fold(true, |run, (a, b)| run & (add(*a, step) == *b))
         })
+}
+
+fn are_in_range(indices: &Array, extent: usize) -> Result<bool> {
+    let fits = indices.with(AT_LEAST, 1.0)?.with(AND, &indices.with(LESS, extent as f64 + 1.0)?)?;
+    let all = fits.reduced(Lines::single(fits.len()), ALL.with(Missing::Propagate))?;
+    Ok(all.cast(DType::Logical)?.to_doubles()? == [1.0])
 }

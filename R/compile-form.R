@@ -1,0 +1,90 @@
+# Describes a value for `bridge/src/compiled/form.rs`, which then tells whether another is like it.
+
+# `kind_of` takes each value that is no list, with its label and whether it is part of an object
+# with a class. It gives "array" or "numbers" for an input, "known" for an array that must stay the
+# same one, and "fixed" for anything else. The result has the form, and the label and the kind of
+# each input.
+form_of <- function(x, kind_of, label = NULL) {
+  inputs <- character()
+  describe <- function(x, label, is_inner) {
+    kind <- switch(typeof(x), list = , S4 = typeof(x), kind_of(x, label, is_inner))
+    if (is.element(kind, c("array", "numbers"))) {
+      inputs <<- c(inputs, rep(`names<-`(kind, label %or% ""), 1L + is.complex(x)))
+    }
+    items <- if (kind == "list") {
+      unname(Map(describe, bare_list(x), item_labels(x, label), is_inner || is.object(x)))
+    }
+    held <- if (kind != "fixed") attributes_with_arrays(x)
+    held <- lapply(names(held), function(name) {
+      list(as_text(name), describe(held[[name]], paste0(label, "@", name), TRUE))
+    })
+    has_parts <- length(held) > 0L || !all(vapply(items, `[[`, "", 1L) == "fixed")
+    list(if (has_parts || !kind %in% c("list", "S4")) kind else "fixed", x, as.list(items), held)
+  }
+  described <- describe(x, label, FALSE)
+  list(pointer = native(.Call(wrap__form_new, described)), inputs = inputs)
+}
+
+bare_list <- function(x) {
+  lapply(seq_len(length(unclass(x))), function(at) .subset2(x, at))
+}
+
+item_labels <- function(x, label) {
+  names <- attr(x, "names") %or% character(length(unclass(x)))
+  is_named <- !is.na(names) & nzchar(names) & !duplicated(names)
+  if (is.null(label)) {
+    return(ifelse(is_named, names, sprintf("..%d", cumsum(!is_named))))
+  }
+  ifelse(is_named, sprintf("%s$%s", label, names), sprintf("%s[[%d]]", label, seq_along(names)))
+}
+
+attributes_with_arrays <- function(x) {
+  Filter(holds_arrays, plain_attributes(x))
+}
+
+# The items of a list and the attributes of anything.
+parts_of_value <- function(x) {
+  c(if (typeof(x) == "list") bare_list(x), plain_attributes(x))
+}
+
+holds_arrays <- function(x) {
+  is_gpu(x) || !is.environment(x) && any(vapply(parts_of_value(x), holds_arrays, NA))
+}
+
+# For the arguments. The plain numbers whose labels are `fixed` are constants of the recording. So
+# are flags. With `fixes_large`, so are large arrays, which then need no upload while they stay the
+# same.
+input_kinds <- function(fixed, fixes_large) {
+  function(x, label, is_inner) {
+    if (is_gpu(x)) {
+      return("array")
+    }
+    is_flag <- is.logical(x) && length(x) == 1L
+    is_input <- !is_inner && holds_numbers(x) && !is.object(x) && !is_flag && length(x) > 0L
+    is_fixed <- is.element(label, fixed) || fixes_large && length(x) > 2^16
+    if (is_input && !is_fixed) "numbers" else "fixed"
+  }
+}
+
+outer_kind <- function(x, label, is_inner) {
+  if (is_gpu(x)) "known" else "fixed"
+}
+
+result_kind <- function(x, label, is_inner) {
+  if (is_gpu(x) && !is_traced(x)) {
+    return("array")
+  }
+  if (is_operand(x) && (is_classless(x) || !is.object(x) && holds_arrays(x))) {
+    return("numbers")
+  }
+  if (holds_arrays(x) || holds_frame(x)) {
+    abandon_recording(paste("returns", describe_class(x), "with values of its own run in it"))
+  }
+  "fixed"
+}
+
+# Whether `x` may refer to the variables of a call.
+holds_frame <- function(x) {
+  home <- if (is.environment(x)) as.environment(x) else if (!is.null(x)) environment(x)
+  is.environment(home) && !identical(home, topenv(home, NULL)) && !is_watched(home)
+}

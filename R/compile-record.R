@@ -1,0 +1,149 @@
+# Runs a function once, traced, while core records the launches. The run is a trial: it is abandoned
+# before anything that a replay would not repeat, and whatever it has changed is put back. R can
+# then run the call as if nothing had happened.
+
+# While there is a run: what it `watch`es, the `sites` of its checks, and its outermost `frame`.
+recording <- new.env(parent = emptyenv())
+
+is_recording <- function() {
+  !is.null(recording$watch)
+}
+
+# `reason` is what the function does, as in "it ...".
+abandon_recording <- function(reason, is_error = FALSE) {
+  invokeRestart("gpuvec_abandon", list(reason = at_site(reason), is_error = is_error))
+}
+
+at_site <- function(text) {
+  site <- current_site()
+  if (is.na(site)) text else paste0(text, ", at ", site)
+}
+
+# The user's statement that is running, or NA.
+current_site <- function() {
+  calls <- sys.calls()[-seq_len(recording$frame)]
+  sources <- Filter(is_users_source, lapply(calls, attr, "srcref"))
+  if (length(sources) == 0L) {
+    return(NA_character_)
+  }
+  source <- describe_source(sources[[length(sources)]])
+  paste0(if (!is.na(source$line)) sprintf("line %d, ", source$line), "`", source$code, "`")
+}
+
+# Rust calls this when the run has had `count` checks.
+note_checks <- function(count) {
+  if (is_recording()) {
+    suspendInterrupts(recording$sites[seq(length(recording$sites) + 1L, count)] <- current_site())
+  }
+}
+
+# Gives the `recording` and the `result`, or a `reason`. Plain numbers are inputs, until a run shows
+# that R itself needs their values.
+record <- function(f, arguments, state) {
+  fixed <- character()
+  repeat {
+    outcome <- trial_run(f, arguments, state, input_kinds(fixed, state$made == 0))
+    more <- if (isTRUE(outcome$is_error)) outcome$numbers else outcome$numbers[outcome$read]
+    if (all(more %in% fixed)) {
+      return(outcome)
+    }
+    fixed <- union(fixed, more)
+  }
+}
+
+trial_run <- function(f, arguments, state, kind_of) {
+  native(.Call(wrap__recording_prepare))
+  watch <- new_watch(state$changing, kind_of)
+  output <- rawConnection(raw(), "w")
+  sink(output)
+  outcome <- NULL
+  list2env(list(watch = watch, sites = character(), frame = sys.nframe()), recording)
+  on.exit({
+    recording$watch <- NULL
+    native(.Call(wrap__recording_end))
+    sink()
+    close(output)
+    restore_variables(watch)
+    if (is.null(outcome$recording)) set_seed(watch$seed)
+  })
+  outcome <- unless_abandoned(traced_run(f, state$accelerated, arguments, watch, output))
+  ended <- native(.Call(wrap__recording_end))
+  if (!is.null(ended)) {
+    outcome <- list(reason = if (is.character(ended)) ended else "reads its plain numbers")
+    outcome$read <- if (is.numeric(ended)) ended
+  }
+  c(outcome, list(numbers = names(which(watch$inputs == "numbers"))))
+}
+
+unless_abandoned <- function(code) {
+  signals <- function(what, is_error = FALSE) {
+    function(condition) {
+      text <- abridged(strsplit(conditionMessage(condition), "\n")[[1L]])
+      abandon_recording(sprintf("gives %s (%s)", what, text), is_error)
+    }
+  }
+  withRestarts(
+    # No calling handler runs once the C stack is used up.
+    tryCatch(
+      withCallingHandlers(
+        code,
+        error = signals("an error", TRUE), warning = signals("a warning"),
+        message = signals("a message")
+      ),
+      error = signals("an error", TRUE)
+    ),
+    gpuvec_abandon = identity
+  )
+}
+
+traced_run <- function(f, accelerated, arguments, watch, output) {
+  form <- form_of(arguments, watch$kind_of)
+  watch_call(watch, f, arguments)
+  result <- with_tracing({
+    stand_ins <- with_stand_ins(watch, form, arguments)
+    assign_stand_ins(watch)
+    native(.Call(wrap__recording_start))
+    call_with(accelerated, stand_ins)
+  })
+  if (length(rawConnectionValue(output)) > 0L) abandon_recording("prints")
+  check_unchanged(watch)
+  forms <- c(list(form_of(result, result_kind)$pointer, form$pointer), watch$forms)
+  finished <- native(.Call(wrap__recording_finish, result, forms, watch$places))
+  if (!is.null(finished)) {
+    check_draws(watch, native(.Call(wrap__recording_info, finished[[1L]]))$draws)
+    list(result = finished[[2L]], recording = list(
+      pointer = finished[[1L]], places = watch$places, forms = watch$forms, sites = recording$sites,
+      call = describe_arguments(arguments, names(form$inputs))
+    ))
+  }
+}
+
+# `value`, with a stand-in for each input of its `form`.
+with_stand_ins <- function(watch, form, value) {
+  labels <- as_text(as.character(names(form$inputs)))
+  stand_ins <- native(.Call(wrap__recording_inputs, form$pointer, value, labels))
+  if (is.null(stand_ins)) abandon_recording("is given an array that is not on the current device")
+  watch$inputs <- c(watch$inputs, form$inputs)
+  stand_ins[[1L]]
+}
+
+current_seed <- function() {
+  get0(".Random.seed", globalenv(), inherits = FALSE)
+}
+
+set_seed <- function(seed) {
+  if (is.null(seed)) {
+    rm(list = intersect(".Random.seed", names(globalenv())), envir = globalenv())
+  } else {
+    list2env(list(.Random.seed = seed), globalenv())
+  }
+}
+
+# A replay takes two of R's uniforms for each draw on the device. The run must have taken just those.
+check_draws <- function(watch, draws) {
+  after <- current_seed()
+  set_seed(watch$first_seed)
+  stats::runif(2 * draws)
+  if (!identical(current_seed(), after)) abandon_recording("uses R's own random numbers")
+  if (draws == 0) set_seed(watch$seed)
+}

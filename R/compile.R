@@ -1,0 +1,157 @@
+# Saved functions call .run_compiled() with `.state`, and keep `.definition` beside it, so these
+# names stay. `.definition` is a list of the format (1) and the function. `.state` is a weak
+# reference, which R saves empty, so recordings are never saved.
+
+max_recordings <- 16L
+
+gpu_compile <- function(f) {
+  if (!is.function(f)) {
+    stop_argument("`f` must be a function, not ", describe_class(f), ".")
+  }
+  if (inherits(f, "gpuvec_compiled")) f <- compiled_definition(f)$f
+  if (is.primitive(f) || isS4(f)) f <- forwarding_to(f)
+  home <- list2env(list(.definition = list(format = 1L, f = f)), parent = topenv())
+  home$.state <- new_state(home)
+  compiled <- if (looks_at_call(f)) {
+    structure(gpu_accelerate(f), home = home)
+  } else {
+    as.function(c(formals(f), call(".run_compiled", quote(.state), argument_list(f))), home)
+  }
+  `class<-`(compiled, c("gpuvec_compiled", "function"))
+}
+
+forwarding_to <- function(f) {
+  as.function(alist(... = , f(...)), list2env(list(f = f), parent = globalenv()))
+}
+
+# A recording knows the values of the arguments, but not their code or the caller.
+looks_at_call <- function(f) {
+  any(called_names(body(f)) %in% c("substitute", "match.call", "sys.call", "parent.frame"))
+}
+
+compiled_home <- function(f) {
+  attr(f, "home") %or% environment(f)
+}
+
+compiled_definition <- function(f) {
+  definition_in(compiled_home(f))
+}
+
+# Code for the list of a call's arguments. It holds the functions that it calls, since an argument
+# may have the name of one.
+argument_list <- function(f) {
+  names <- setdiff(names(formals(f)), "...")
+  absent <- as.call(list(quote, quote(.absent)))
+  values <- sapply(names, simplify = FALSE, function(name) {
+    as.call(list(`if`, as.call(list(missing, as.name(name))), absent, as.name(name)))
+  })
+  as.call(c(list, values, if (is.element("...", names(formals(f)))) quote(...)))
+}
+
+is_absent <- function(value) {
+  identical(value, quote(.absent))
+}
+
+# `pointers` are those of the `recordings`, for Rust. `changing` has the places of the outer
+# variables that have been seen to change.
+new_state <- function(home) {
+  state <- list(
+    recordings = list(), pointers = list(), changing = list(), made = 0, misses = 0, credited = 0,
+    skips = 0
+  )
+  native(.Call(wrap__weak_reference, home, list2env(state, parent = emptyenv())))
+}
+
+state_of <- function(home) {
+  if (is.null(native(.Call(wrap__weak_value, home$.state)))) home$.state <- new_state(home)
+  native(.Call(wrap__weak_value, home$.state))
+}
+
+.run_compiled <- function(state, arguments) {
+  result <- native(.Call(wrap__compiled_call, state, arguments))
+  if (is.null(result)) call_anew(parent.env(parent.frame()), arguments) else result[[1L]]
+}
+
+# For a call that no recording serves.
+call_anew <- function(home, arguments) {
+  state <- state_of(home)
+  f <- definition_in(home)$f
+  state$accelerated <- state$accelerated %or% gpu_accelerate(with_statement_text(f))
+  if (is_tracing() || is_recording() || is_backing_off(state)) {
+    return(call_with(state$accelerated, arguments))
+  }
+  drop_outdated(state)
+  outcome <- record(f, arguments, state)
+  state$misses <- state$misses + if (is.null(outcome$reason)) 1 else 4
+  state$skips <- min(floor(2^(state$misses - 9)), 1000)
+  state$reason <- outcome$reason
+  if (!is.null(outcome$reason)) {
+    return(call_with(state$accelerated, arguments))
+  }
+  state$made <- state$made + 1
+  keep_recordings(state, c(list(outcome$recording), state$recordings))
+  outcome$result
+}
+
+# So that a break can be traced to its statement where R has kept no source, as under Rscript.
+with_statement_text <- function(f) {
+  source <- attr(f, "srcref")
+  code <- body(f)
+  if (is_mask(f) || !is.null(source) && is_call_of(code, "{")) {
+    return(f)
+  }
+  if (!is_call_of(code, "{")) {
+    code <- structure(call("{", code), srcref = if (!is.null(source)) list(source, source))
+  }
+  with_body(f, with_statements(code))
+}
+
+# The arguments go by reference, so that a message or a label does not show their values.
+call_with <- function(f, arguments) {
+  formal <- setdiff(names(formals(f)), "...")
+  code <- lapply(seq_along(arguments), function(at) {
+    if (at <= length(formal)) as.name(formal[at]) else call("[[", quote(.arguments), at)
+  })
+  names(code) <- names(arguments)
+  frame <- c(arguments[seq_along(formal)], list(.arguments = arguments, .f = f))
+  eval(as.call(c(quote(.f), code[!vapply(arguments, is_absent, NA)])), frame, baseenv())
+}
+
+# A recording that is never replayed is wasted work. So each one that is made or abandoned counts as
+# a miss, and each replay makes up for one. After many misses, R runs ever more calls before the
+# next try.
+is_backing_off <- function(state) {
+  replays <- sum(recording_counts(state, "replays"))
+  state$misses <- max(state$misses - (replays - state$credited), 0)
+  state$credited <- replays
+  state$skips <- if (state$misses > 8) state$skips - 1 else -1
+  state$skips >= 0
+}
+
+recording_counts <- function(state, name) {
+  vapply(state$pointers, function(own) native(.Call(wrap__recording_info, own))[[name]], 0)
+}
+
+# Drops the recordings whose outer variables have changed, and those whose checks mostly fail.
+drop_outdated <- function(state) {
+  changed <- lapply(state$recordings, function(own) changed_places(own$places, own$forms))
+  state$changing <- unique(c(state$changing, unlist(changed, recursive = FALSE)))
+  fails <- recording_counts(state, "failures") > recording_counts(state, "replays") + 2
+  keep_recordings(state, state$recordings[lengths(changed) == 0L & !fails])
+}
+
+keep_recordings <- function(state, recordings) {
+  before <- state$pointers
+  state$pointers <- lapply(recordings, `[[`, "pointer")
+  latest <- head(order(recording_counts(state, "last_use"), decreasing = TRUE), max_recordings)
+  state$recordings <- recordings[latest]
+  state$pointers <- state$pointers[latest]
+  state$credited <- sum(recording_counts(state, "replays"))
+  for (pointer in before[!vapply(before, is_listed, NA, state$pointers)]) {
+    native(.Call(wrap__recording_release, pointer))
+  }
+}
+
+is_listed <- function(x, list) {
+  any(vapply(list, identical, NA, x))
+}

@@ -27,6 +27,7 @@ reference:
     contents:
       - gpu_lm_fit
       - gpu_batch_solve
+      - gpu_knn
   - title: Your own kernels
     contents:
       - gpu_function

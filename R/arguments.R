@@ -21,6 +21,31 @@ as_count <- function(value, name) {
   count
 }
 
+# How many to choose, of `most` things that `what` names.
+as_how_many <- function(value, name, most, what) {
+  count <- as_number(value, name)
+  if (count < 1 || count != trunc(count)) {
+    stop_argument("`", name, "` must be a whole number, and at least 1.")
+  }
+  if (count > most) {
+    stop_argument("`", name, "` is ", count, ", but there are only ", max(most, 0), " ", what, ".")
+  }
+  count
+}
+
+# A matrix on the device, from a matrix, a vector or a data frame of numbers on either side.
+numeric_matrix <- function(x, name, like = NULL) {
+  if (is.data.frame(x) && all(vapply(x, is_operand, NA))) {
+    labels <- list(if (.row_names_info(x) > 0L) row.names(x), names(x))
+    x <- shaped(stacked(c(list(logical()), unname(as.list(x)))), nrow(x), ncol(x), labels)
+  }
+  if (!is_operand(model_numbers(x)) || length(dim(x)) > 2L) {
+    stop_argument("`", name, "` must be a numeric matrix, not ", describe_class(x), ".")
+  }
+  labels <- if (is.matrix(x)) dimnames(x) else both_names(names(x), NULL)
+  plain_matrix(x, like = like, dimnames = labels)
+}
+
 # R's C code reads the first element of an argument, of whatever type, and takes the rest for NA.
 leading <- function(value, mode) {
   if (!is.atomic(value) || length(value) == 0L) {

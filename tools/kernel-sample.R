@@ -73,6 +73,12 @@ if ("algorithms" %in% parts) {
   })
   gpu_sync(halvings(gpu_seq(0.5, 1027)))
   stopifnot(inherits(try(gpu_function(function(x) if (x) 1)(1027:0), silent = TRUE), "try-error"))
+  # Neighbours: two tiles on each side and two slabs of terms; and ties that overflow their lists.
+  for (type in c("float", "double")) {
+    points <- `dim<-`(as_gpu(gpu_rnorm(150 * 17), type), c(150, 17))
+    gpu_sync(gpu_knn(points, 3)$index, gpu_knn(points, 40, points[1:3, ])$index)
+  }
+  stopifnot(as_host(gpu_knn(gpu_vector("double", 600), 2, 1)$index) == 1:2)
   # Sorts that settle short runs, and that meet a long one; many groups, and a hot counter.
   x <- gpu_runif(20011)
   gpu_sync(order(x), order(c(x, 1e9 + x)), rowsum(x, round(x * 5000)), tabulate(x^50 * 5000 + 1))

@@ -66,6 +66,8 @@ inline double __hiloint2double(int high, int low) {
   return __longlong_as_double((long long)high << 32 | unsigned(low));
 }
 inline int __double2int_rd(double a) { return int(fmin(fmax(floor(a), -0x1p31), 0x1p31 - 1)); }
+inline int __ffs(int a) { return __builtin_ffs(a); }
+inline int __ffsll(long long a) { return __builtin_ffsll(a); }
 inline int __popc(unsigned a) { return __builtin_popcount(a); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {

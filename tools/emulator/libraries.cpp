@@ -109,7 +109,7 @@ GIVES(0, cublasSetMathMode) GIVES(0, cublasSetStream_v2) GIVES(0, cublasSetWorks
 GIVES(0, cusolverDnSetStream)
 GIVES(0, cufftSetAutoAllocation) GIVES(0, cufftSetStream) GIVES(0, cufftSetWorkArea)
 BLAS(float, S) BLAS(double, D)
-UNSUPPORTED_JOB(geqrf) UNSUPPORTED_JOB(gesvd) UNSUPPORTED_JOB(getrf) UNSUPPORTED_JOB(syevd)
+UNSUPPORTED_JOB(geqrf) UNSUPPORTED_JOB(gesvd) UNSUPPORTED_JOB(gesvdp) UNSUPPORTED_JOB(getrf) UNSUPPORTED_JOB(syevd)
 
 int cublasGetProperty(int part, int *value) { return version(part, value, 13); }
 int cublasCreate_v2(void **handle) { return cuMemAlloc_v2(handle, 8 << 20) ? BLAS_NO_MEMORY : 0; }

@@ -10,6 +10,7 @@ use crate::kernel::Gpu;
 use crate::layout::Layout;
 use crate::linalg::Linalg;
 use crate::lines::Lines;
+use crate::neighbours::Round;
 use crate::order::{LineSorting, Order, Sorting};
 use crate::program::Program;
 use crate::reduce::{Reduction, Statistic};
@@ -109,6 +110,8 @@ pub enum Launch<'a> {
     SortRuns { sorting: Sorting<'a>, shift: u32, in_order: &'a mut bool },
     /// A stable sort of each line. None is longer than [`LineSorting::LONGEST`].
     SortLines(LineSorting<'a>),
+    /// Merges some points into each query's list of its nearest. Running it again changes nothing.
+    Neighbours(Round<'a>),
     /// Runs `routine` for each element of `inputs`, with at most `bound` iterations.
     Routine {
         routine: &'a Routine,

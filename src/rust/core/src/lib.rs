@@ -17,6 +17,7 @@ pub mod linalg;
 pub mod lines;
 pub mod memory;
 pub mod na;
+pub mod neighbours;
 pub mod ops;
 pub mod order;
 pub mod program;

@@ -9,6 +9,7 @@ mod heap;
 mod interpret;
 mod linalg;
 mod lines;
+mod neighbours;
 mod routine;
 mod scatter;
 mod sort;
@@ -153,6 +154,7 @@ impl Backend for Cpu {
                 sort::sort_runs(&sorting, shift).map(|found| *in_order = found)
             }
             Launch::SortLines(sorting) => sort::sort_lines(threads, &sorting),
+            Launch::Neighbours(round) => neighbours::search(threads, &round),
             Launch::Routine { routine, inputs, bound, out, report } => {
                 routine::run(threads, routine, inputs, bound, out).map(|found| *report = found)
             }

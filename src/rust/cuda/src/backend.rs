@@ -190,6 +190,7 @@ impl Backend for Cuda {
                 launcher.sort_runs(current, &sorting, shift).map(|found| *in_order = found)
             }
             Launch::SortLines(sorting) => launcher.sort_lines(current, &sorting),
+            Launch::Neighbours(round) => launcher.neighbours(current, &round),
             Launch::Routine { routine, inputs, bound, out, report } => {
                 launcher.run(current, routine, inputs, bound, out).map(|found| *report = found)
             }

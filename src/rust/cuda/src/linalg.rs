@@ -13,6 +13,10 @@ impl Linalg for Cuda {
         true
     }
 
+    fn has_polar_method(&self) -> bool {
+        true
+    }
+
     fn lower_to_upper(&self, from: Matrix, out: &Buffer) -> Result<()> {
         self.launcher.lock().transpose(&self.context.enter()?, from, Transposition::Upper, out)
     }

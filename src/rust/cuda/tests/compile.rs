@@ -15,7 +15,9 @@ use gpuvec_core::reduce::{
 };
 use gpuvec_core::{DType, Error};
 use gpuvec_cuda::compile::Compiler;
-use gpuvec_cuda::render::{Addressing, Kernel, LineKernel, SortStage, Tiles, Transposition, Walk};
+use gpuvec_cuda::render::{
+    Addressing, Kernel, LineKernel, SortStage, Tiles, Transposition, Walk, SCREEN_DEPTH,
+};
 
 const PATTERN: Pattern = Pattern { layout: 0, rank: 3, width: Width::Narrow, is_paired: false };
 
@@ -88,8 +90,8 @@ fn other_kernels(dtype: DType) -> Vec<Kernel> {
         kernels.extend(triangles.map(|mode| Kernel::Transpose(dtype, mode)));
         let metrics = [Metric::Euclidean, Metric::Manhattan, Metric::Maximum];
         kernels.extend(metrics.map(|metric| Kernel::Distances(dtype, metric)));
-        kernels.push(Kernel::ProductNa(dtype));
         kernels.push(Kernel::SparseProduct(dtype));
+        kernels.extend([Kernel::ProductNa(dtype), Kernel::Nearest(dtype)]);
     }
     kernels.extend([
         Kernel::Scatter(input.clone(), Addressing::Layout { rank: 2, width: Width::Wide }),
@@ -268,6 +270,12 @@ fn draws_in_packs_of_each_size() {
 fn small_factorisations() {
     assert_compiles_for(90, small::Task::ALL.map(Kernel::Small));
     assert_compiles_for(75, [Kernel::Small(small::Task::Solve)]);
+}
+
+#[test]
+fn screens_of_the_least_and_the_most_depth() {
+    assert_compiles_for(90, [Kernel::Screen(3), Kernel::Screen(SCREEN_DEPTH)]);
+    assert_compiles_for(75, [Kernel::Sliced(Box::new(Kernel::Screen(SCREEN_DEPTH)))]);
 }
 
 #[test]

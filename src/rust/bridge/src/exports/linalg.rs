@@ -123,6 +123,11 @@ fn matrix_singular(x: &Object, shape: &Object, wanted: &Object) -> Result<Object
     results(array(x)?.singular(extents(shape)?, wanted)?)
 }
 
+/// The values, `U` and `V`; or `NULL` if the method gave none.
+fn matrix_polar(x: &Object, shape: &Object) -> Result<Object> {
+    array(x)?.singular_by_polar(extents(shape)?)?.map_or(Ok(Object::null()), results)
+}
+
 fn matrix_spectrum(x: &Object, order: &Object, vectors: &Object) -> Result<Object> {
     results(array(x)?.spectrum(order.count()?, vectors.flag()?)?)
 }
@@ -168,6 +173,7 @@ routines! {
     matrix_shorten(parts, rows),
     matrix_lengthen(parts, shape, matrices),
     matrix_singular(x, shape, wanted),
+    matrix_polar(x, shape),
     matrix_spectrum(x, order, vectors),
     matrix_substitute(factor, sides, shape, flags),
     matrix_solve_each(systems, order, count),

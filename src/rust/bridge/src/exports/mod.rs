@@ -10,6 +10,7 @@ mod elementwise;
 mod function;
 mod kernel;
 mod linalg;
+mod neighbours;
 mod order;
 mod package;
 mod profile;
@@ -40,6 +41,7 @@ const MODULES: &[&[Routine]] = &[
     function::ROUTINES,
     kernel::ROUTINES,
     linalg::ROUTINES,
+    neighbours::ROUTINES,
     order::ROUTINES,
     package::ROUTINES,
     profile::ROUTINES,

@@ -52,6 +52,9 @@ pub enum Job<'a> {
     Qr { tau: &'a Buffer },
     /// `gesvd`, with no fewer rows than columns. The vectors are `U` and `V'`, if they are wanted.
     Svd { values: &'a Buffer, wanted: Vectors, vectors: [&'a Buffer; 2] },
+    /// cuSOLVER's `gesvdp`, with no fewer rows than columns. The vectors are the thin `U`, and `V`. It
+    /// may perturb a matrix that is nearly singular.
+    Polar { values: &'a Buffer, vectors: [&'a Buffer; 2] },
     /// `syevd`, on the lower triangle.
     Eigen { values: &'a Buffer, vectors: bool },
     /// `trsm`: the matrix holds the right-hand sides, and a leading block of `factor` is used.
@@ -67,7 +70,7 @@ impl Job<'_> {
             Self::Cholesky => "Cholesky factorisation",
             Self::Lu => "LU factorisation",
             Self::Qr { .. } => "QR factorisation",
-            Self::Svd { .. } => "singular values",
+            Self::Svd { .. } | Self::Polar { .. } => "singular values",
             Self::Eigen { .. } => "eigenvalues",
             Self::Substitute { .. } => "triangular solve",
             Self::SolveEach { .. } => "batched solve",
@@ -214,6 +217,21 @@ impl Array {
         let (spent, report) = self.after([rows, cols], job)?;
         converged(report, "svd")?;
         Ok([values, u, vt].map(|buffer| Array::from_buffer(buffer, spent.dtype())))
+    }
+
+    /// The results of [`Job::Polar`], which the caller must check. `None` if the backend lacks the
+    /// method, or it broke down.
+    pub fn singular_by_polar(&self, [rows, cols]: [usize; 2]) -> Result<Option<[Array; 3]>> {
+        assert!(rows >= cols);
+        if !self.device().backend()?.linalg().has_polar_method() {
+            return Ok(None);
+        }
+        let values = self.room_for(cols)?;
+        let (u, v) = (self.room_for(rows * cols)?, self.room_for(cols * cols)?);
+        let job = Job::Polar { values: &values, vectors: [&u, &v] };
+        let (spent, report) = self.after([rows, cols], job)?;
+        let parts = [values, u, v].map(|buffer| Array::from_buffer(buffer, spent.dtype()));
+        Ok((report.info == 0).then_some(parts))
     }
 
     /// The eigenvalues of a finite symmetric matrix, in increasing order. The second array holds

@@ -21,6 +21,9 @@ pub trait Linalg {
     /// Whether [`Linalg::run`] takes floats. If not, the engine gives it doubles.
     fn factorises_floats(&self) -> bool;
 
+    /// Whether [`Linalg::run`] takes [`Job::Polar`].
+    fn has_polar_method(&self) -> bool;
+
     /// Transposes the lower triangle of a square matrix, and writes zeros below the diagonal.
     fn lower_to_upper(&self, from: Matrix, out: &Buffer) -> Result<()>;
 

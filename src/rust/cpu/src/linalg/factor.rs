@@ -103,6 +103,7 @@ unsafe fn call(lapack: &Lapack, matrix: Matrix, job: Job, work: &Work) -> Result
                     letter, m, n, a, m, s, u, m, vt, n, work, len, *integers, &mut info, 1,
                 );
             }
+            Job::Polar { .. } => unreachable!("LAPACK has no polar method"),
             Job::Eigen { values, vectors } => {
                 let (letter, w, work, len) =
                     (&flag(vectors, b"VN"), start(values), *doubles, doubles_len);

@@ -54,6 +54,10 @@ impl Linalg for Cpu {
         false
     }
 
+    fn has_polar_method(&self) -> bool {
+        false
+    }
+
     fn lower_to_upper(&self, from: Matrix, out: &Buffer) -> Result<()> {
         self.health.site("transpose")?;
         self.threads.install(|| match from.dtype {

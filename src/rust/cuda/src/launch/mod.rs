@@ -6,6 +6,7 @@ mod counting;
 mod interpreter;
 mod lines;
 mod matrix;
+mod neighbours;
 mod routine;
 mod scan;
 mod slices;

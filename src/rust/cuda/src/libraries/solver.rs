@@ -36,7 +36,7 @@ pub(crate) static CUSOLVER: Component = Component {
         "cusolverDnXgeqrf", "cusolverDnXgeqrf_bufferSize", "cusolverDnXgesvd",
         "cusolverDnXgesvd_bufferSize", "cusolverDnXgetrf", "cusolverDnXgetrf_bufferSize",
         "cusolverDnXpotrf", "cusolverDnXpotrf_bufferSize", "cusolverDnXsyevd",
-        "cusolverDnXsyevd_bufferSize",
+        "cusolverDnXsyevd_bufferSize", "cusolverDnXgesvdp", "cusolverDnXgesvdp_bufferSize",
     ],
     version: |library| version!(library, cusolverGetProperty),
     oldest: &[11, 4, 2],
@@ -164,7 +164,7 @@ impl Solver {
         let (mut on_device, mut on_host) = (0, 0);
         // Null stands for the default parameters.
         macro_rules! solve {
-            ($query:ident, $run:ident($($operand:expr),* $(; $pivots:expr)?)) => {{
+            ($query:ident, $run:ident($($operand:expr),* $(; $pivots:expr)?) $(, $last:expr)?) => {{
                 let status = bound!(CUSOLVER, $query(h, null_mut(), $($operand,)* t, &mut on_device, &mut on_host));
                 check(current, stringify!($query), status)?;
                 if let Some(workspace) = workspace {
@@ -172,7 +172,7 @@ impl Solver {
                     let (work, host) = (info + header as u64, self.host_room(current, on_host)?);
                     attempt(current, stringify!($run), || bound!(CUSOLVER, $run(
                         h, null_mut(), $($operand,)* $($pivots,)? t, work as _, on_device, host as _,
-                        on_host, info as _,
+                        on_host, info as _, $($last,)?
                     )))?;
                 }
             }};
@@ -204,6 +204,17 @@ impl Solver {
                             letter, letter, m, n, t, a as _, m, t, s as _, t, u as _, m, t,
                             vt as _, n
                         )
+                    )
+                }
+                Job::Polar { values, vectors } => {
+                    let (s, [u, v]) = (values.address(), vectors.map(Buffer::address));
+                    let (mode, thin, mut perturbation) = (CUSOLVER_EIG_MODE_VECTOR, 1, 0.0);
+                    solve!(
+                        cusolverDnXgesvdp_bufferSize,
+                        cusolverDnXgesvdp(
+                            mode, thin, m, n, t, a as _, m, t, s as _, t, u as _, m, t, v as _, n
+                        ),
+                        &raw mut perturbation
                     )
                 }
                 Job::Eigen { values, vectors } => {

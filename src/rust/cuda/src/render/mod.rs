@@ -12,6 +12,7 @@ mod stage;
 use gpuvec_core::counting::Pieces;
 use gpuvec_core::function::Routine;
 use gpuvec_core::linalg::{small, Metric};
+use gpuvec_core::neighbours::{Points, Round};
 use gpuvec_core::order::LineSorting;
 use gpuvec_core::program::{result_type, Step, Width};
 use gpuvec_core::reduce::{Missing, Reduction, Statistic};
@@ -42,6 +43,8 @@ pub const MAX_COPIES: usize = 32;
 pub const TILE: usize = 32;
 /// The side of the square of pairs whose distances a block measures.
 pub const PAIRS_SIDE: usize = 64;
+/// The most columns of terms that `screen.cu` keeps at a time. Two blocks then fit any card.
+pub const SCREEN_DEPTH: usize = 15;
 
 /// How many elements each thread keeps in shared memory. `card.rs` fits them to a card.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,6 +74,9 @@ pub enum Kernel {
     Transpose(DType, Transposition),
     ProductNa(DType),
     Distances(DType, Metric),
+    /// With the columns of terms that a block keeps at a time.
+    Screen(usize),
+    Nearest(DType),
     Small(small::Task),
     Scatter(Vec<Step>, Addressing),
     /// With the number of states that a warp keeps.
@@ -174,6 +180,21 @@ impl Kernel {
                 alias("Element", *dtype),
                 kernel_file!("floats/pair.cuh"),
                 kernel_file!("distance.cu")
+            ),
+            Self::Screen(depth) => format!(
+                "{}#define SIDE {}\n#define DEPTH {depth}\n{}{}",
+                block(Pieces::TILE),
+                Points::TILE,
+                kernel_file!("round.cuh"),
+                kernel_file!("screen.cu")
+            ),
+            Self::Nearest(dtype) => format!(
+                "{}{}#define PACK {}\n{}{}",
+                block(Pieces::TILE),
+                alias("Element", *dtype),
+                Round::PACK,
+                kernel_file!("round.cuh"),
+                kernel_file!("nearest.cu")
             ),
             Self::Small(task) => format!(
                 "{}#define MAX_ORDER {}\n#define TASK Task::{task:?}\n{}",

@@ -27,6 +27,7 @@ reference:
     contents:
       - gpu_lm_fit
       - gpu_batch_solve
+      - gpu_svds
       - gpu_knn
   - title: Your own kernels
     contents:

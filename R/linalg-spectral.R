@@ -37,15 +37,22 @@ tall_svd <- function(x, counts) {
     x <- r_factor(householder(x)$factors)
   }
   wanted <- if (all(counts == 0)) "none" else if (counts[1L] > ncol(x)) "full" else "thin"
-  parts <- native(.Call(wrap__matrix_singular, x, as.double(dim(x)), wanted))
+  parts <- (if (wanted != "full") polar_svd(x)) %or% bidiagonal_svd(x, wanted)
   first_columns <- function(values, rows, count) {
     shaped(as_device_vector(recycled(values, rows * count), type), rows, count)
   }
-  v <- if (counts[2L] > 0) t(shaped(parts[[3L]], ncol(x), ncol(x))) else parts[[3L]]
   list(
     as_device_vector(parts[[1L]], type), first_columns(parts[[2L]], nrow(x), counts[1L]),
-    first_columns(v, ncol(x), counts[2L])
+    first_columns(parts[[3L]], ncol(x), counts[2L])
   )
+}
+
+bidiagonal_svd <- function(x, wanted) {
+  parts <- native(.Call(wrap__matrix_singular, x, as.double(dim(x)), wanted))
+  if (wanted != "none") {
+    parts[[3L]] <- t(shaped(parts[[3L]], ncol(x), ncol(x)))
+  }
+  parts
 }
 
 spectrum_of <- function(x, symmetric, only.values = FALSE,

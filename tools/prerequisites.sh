@@ -50,7 +50,7 @@ need_r_packages() {
 
 # Those of DESCRIPTION that Debian has.
 # shellcheck disable=SC2034 # The scripts use it.
-suggested_packages="BiocGenerics bit64 callr data.table future ggplot2 knitr MASS Matrix rmarkdown spam testthat tibble vctrs withr"
+suggested_packages="BiocGenerics bit64 callr data.table future ggplot2 knitr MASS Matrix rmarkdown RSpectra spam testthat tibble vctrs withr"
 
 # need_conda_r PREFIX VERSION PACKAGE...
 need_conda_r() {

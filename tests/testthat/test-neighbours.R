@@ -112,8 +112,8 @@ test_that("bad arguments are errors", {
 })
 
 test_that("points that do not fit are searched in parts", {
-  x <- round(noise(1100, 30))
-  expected <- by_all_distances(x, 3)
-  local_limit(2.5e5)
-  expect_identical(on_host(gpu_knn(g(x), 3)), expected)
+  x <- round(noise(1000, 40))
+  local_limit(3e5)
+  expect_neighbours(x[1:250, 1:20], 3)
+  expect_neighbours(x, 130, x[c(1, 1000), ])
 })

@@ -1,0 +1,42 @@
+# The first principal components of a sparse matrix.
+
+# nolint start: object_name_linter.
+prcomp.gpuvec_sparse <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = NULL,
+                                 rank. = NULL, ...) {
+  if (is.null(rank.) || as_count(rank., "rank.") >= min(dim(x))) {
+    # All the components take as much room as the dense matrix.
+    return(prcomp.gpuvec(as.matrix(x), retx, center, scale., tol, rank., ...))
+  }
+  base_rules(chkDots(...))
+  retx <- as_flag(retx, "retx")
+  count <- as_how_many(as_count(rank., "rank."), "rank.", Inf)
+  centred <- centred_matrix(x, center, scale.)
+  parts <- truncated_svd(x, count, centred)
+  degrees <- max(1, nrow(x) - 1)
+  sdev <- as_host(parts$d) / sqrt(degrees)
+  if (!is.null(tol)) {
+    count <- sum(sdev > sdev[1L] * as_number(tol, "tol"))
+  }
+  components <- function(values, names) {
+    labels <- list(names, sprintf("PC%d", seq_len(count)))
+    shaped(leading_block(values, nrow(values), count), nrow(values), count, labels)
+  }
+  norms <- centred$norms %or% column_spread(x, double(ncol(x)))$norms
+  result <- list(
+    sdev = sdev, rotation = as_host(components(parts$v, colnames(x))),
+    center = centred$center %or% FALSE, scale = centred$scale %or% FALSE
+  )
+  if (retx) {
+    result$x <- gpu_eval(components(parts$u * by_column(parts$d, parts$u), rownames(x)))
+  }
+  structure(c(result, totalvar = sum(norms^2) / degrees), class = c("gpuvec_prcomp", "prcomp"))
+}
+# nolint end
+
+# R's method would take the components that were computed for all that there are.
+summary.gpuvec_prcomp <- function(object, ...) {
+  result <- NextMethod()
+  shares <- object$sdev^2 / object$totalvar
+  result$importance[2:3, ] <- round(rbind(shares, cumsum(shares)), 5L)
+  result
+}

@@ -33,8 +33,11 @@ as_how_many <- function(value, name, most, what) {
   count
 }
 
-# A matrix on the device, from a matrix, a vector or a data frame of numbers on either side.
+# A matrix on the device, from any kind of matrix, a vector or a data frame, on either side.
 numeric_matrix <- function(x, name, like = NULL) {
+  if (is_sparse(x) || isS4(x) && is(x, "Matrix")) {
+    x <- as.matrix(x)
+  }
   if (is.data.frame(x) && all(vapply(x, is_operand, NA))) {
     labels <- list(if (.row_names_info(x) > 0L) row.names(x), names(x))
     x <- shaped(stacked(c(list(logical()), unname(as.list(x)))), nrow(x), ncol(x), labels)

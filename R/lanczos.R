@@ -87,13 +87,13 @@ side_by_side <- function(matrices) {
 orthonormal_block <- function(block, basis) {
   passes <- 0
   repeat {
-    gram <- base::eigen(as_host(times(block, block, TRUE)), symmetric = TRUE)
-    greatest <- if (gram$values[1L] > 1e-250) gram$values[1L] else 1
-    lengths <- sqrt(pmax(gram$values, 1e-15 * greatest))
-    block <- times(block, gram$vectors / rep(lengths, each = ncol(block)))
-    least <- min(gram$values)
+    gram <- base::svd(as_host(times(block, block, TRUE)), nv = 0L)
+    greatest <- if (gram$d[1L] > 1e-250) gram$d[1L] else 1
+    lengths <- sqrt(pmax(gram$d, 1e-15 * greatest))
+    block <- times(block, gram$u / rep(lengths, each = ncol(block)))
+    least <- min(gram$d)
     # Unit columns have lost little to a projection, so its rounding errors are small beside them.
-    if (passes > 0 && least > 0.25) {
+    if (passes > 0 && least > 0.99) {
       return(block)
     }
     if (passes > 0 || least < 1e-14 * greatest) {

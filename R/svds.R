@@ -8,8 +8,8 @@ gpu_svds <- function(x, k, center = FALSE, scale = FALSE, tol = NULL, maxit = 10
 }
 
 dense_or_sparse <- function(x, name) {
-  if (isS4(x) && is(x, "Matrix")) {
-    x <- if (is_host_sparse(x)) as_gpu(x) else as(x, "matrix")
+  if (is_host_sparse(x)) {
+    x <- as_gpu(x)
   }
   if (!is_sparse(x)) {
     x <- numeric_matrix(x, name)

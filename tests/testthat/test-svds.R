@@ -56,9 +56,10 @@ test_that("large means cost no digits", {
 })
 
 test_that("the centred matrix is never stored whole", {
-  x <- g(with_singular_values(c(500, 300), 8000, 200) + 1e8)
-  events <- gpu_profile(gpu_svds(x, 2, center = TRUE))
-  expect_lt(gpu_memory()$peak, 0)
+  withr::local_options(gpuvec.spill = FALSE)
+  x <- with_singular_values(c(500, 300), 8000, 250)
+  local_limit(1.8 * 8 * length(x))
+  for (mean in c(0.1, 1e4)) expect_svds(x + mean, 2, TRUE)
 })
 
 test_that("floats give floats, to their own tolerance", {

@@ -39,7 +39,8 @@ rspectra_eigs_sym <- function(A, k, which = "LM", sigma = NULL, opts = list(), l
   falling <- order(found$values, decreasing = TRUE)
   type <- element_type(x)
   vectors <- if (as_flag(opts[["retvec"]] %or% TRUE, "retvec")) {
-    gpu_eval(plain_matrix(with_usual_signs(list(chosen_columns(found$vectors, falling)))[[1L]], type))
+    signed <- with_usual_signs(list(chosen_columns(found$vectors, falling)))
+    gpu_eval(plain_matrix(signed[[1L]], type))
   }
   list(
     values = as_device_vector(found$values[falling], type, found$vectors), vectors = vectors,
@@ -75,7 +76,7 @@ iterated_eigenpairs <- function(x, ends, tol, maxit) {
   problem <- list(
     order = nrow(x), like = like, width = block_width(x),
     times = function(block) gpu_eval(half * multiply(half * block)),
-    allowed = function(values, greatest) pmax(tol / 2 * abs(values), rounding_share(type) * greatest)
+    allowed = function(values, norm) pmax(tol / 2 * abs(values), rounding_share(type) * norm)
   )
   found <- NULL
   for (end in ends) {

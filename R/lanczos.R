@@ -29,6 +29,10 @@ with_more_eigenpairs <- function(problem, found, wanted, maxit) {
   room <- problem$order - length(found$values)
   width <- min(problem$width, max(wanted, 4), room)
   capacity <- max(min(8 * wanted, 2 * wanted + 400), 32 * width)
+  if (room <= capacity + 2 * width) {
+    # The basis goes on until it spans everything.
+    capacity <- Inf
+  }
   space <- list(basis = found$vectors, projected = matrix(0, 0, 0))
   start <- fixed_noise(problem$order, width, ncol(space$basis), problem$like)
   space$block <- orthonormal_block(start, space$basis)
@@ -37,28 +41,29 @@ with_more_eigenpairs <- function(problem, found, wanted, maxit) {
     found$products <- found$products + ncol(space$block)
     space <- lanczos_step(space, problem$times)
     size <- nrow(space$projected)
-    # A basis that could soon span everything goes on to do so.
-    is_full <- size >= capacity && room > capacity + 2 * width
-    if (size < min(due, room) && !is_full) next
+    if (size < min(due, room, capacity)) next
     ritz <- ritz_pairs(space, problem$key)
     found$greatest <- max(found$greatest, abs(ritz$values))
     allowed <- problem$allowed(ritz$values, found$greatest)
     count <- converged_count(ritz, allowed, wanted, if (size < room) width else Inf)
-    if (is_full && count == 0 && found$cycles >= maxit) {
-      found$converged <- FALSE
-      count <- wanted
-    }
     if (count > 0) {
-      found$values <- c(found$values, ritz$values[seq_len(count)])
-      found$vectors <- restarted(space, ritz, count)$basis
-      return(found)
+      return(with_pairs(found, space, ritz, count))
     }
-    if (is_full) {
+    if (size >= capacity) {
+      if (found$cycles >= maxit) {
+        return(with_pairs(replace(found, "converged", FALSE), space, ritz, wanted))
+      }
       found$cycles <- found$cycles + 1L
       space <- restarted(space, ritz, wanted + (capacity - wanted) %/% 3)
     }
     due <- 1.4 * nrow(space$projected)
   }
+}
+
+with_pairs <- function(found, space, ritz, count) {
+  found$values <- c(found$values, ritz$values[seq_len(count)])
+  found$vectors <- restarted(space, ritz, count)$basis
+  found
 }
 
 # A `space` has an orthonormal `basis`, which starts with the vectors that were found earlier; the
@@ -175,8 +180,8 @@ as_tolerance <- function(tol, type) {
   tol
 }
 
-# How many `residuals` are within `tolerated`, with a warning unless all are. Rounding errors, in the
-# check too, grow with the number of `terms` in a sum. `has_ended` is false if the iteration gave up.
+# How many `residuals` are within `tolerated`, with a warning unless all are. Rounding errors
+# grow with the number of `terms` in a sum. `has_ended` is false if the iteration gave up.
 count_converged <- function(residuals, tolerated, rounding, terms, has_ended, what) {
   k <- length(residuals)
   count <- min(sum(residuals <= tolerated + rounding * sqrt(terms)), k - !has_ended)

@@ -78,7 +78,7 @@ merged_lists <- function(first, second, k) {
   lapply(both, function(values) gpu_eval(take(values, positions)))
 }
 
-# The screen works in floats, on `scale * x - origin`. Any scale and origin give the same neighbours.
+# The screen works in floats, on `scale * x - origin`. Any scale and origin give the same answer.
 # These keep squares within the range of floats, and most points near zero whatever the outliers.
 screening_frame <- function(points, queries) {
   greatest <- max(abs(c(extremes(points), extremes(queries))))

@@ -1,8 +1,8 @@
 # Products with scale(x, center, scale), which is never stored. `x` is dense or sparse.
 
-# The result has the functions `times` and `cross`, for matrices of doubles; the `center` and `scale`
-# that were used, or NULL; `norms`, those of the columns if either was; and `offset`, the norm of
-# what the products subtract, to which their rounding errors are proportional too.
+# The result has the functions `times` and `cross`, for matrices of doubles; the `center` and
+# `scale` that were used, or NULL; the `norms` of the columns, if either was; and `offset`, the norm
+# of what the products subtract, to which their rounding errors are proportional too.
 centred_matrix <- function(x, center, scale, degrees = max(1, nrow(x) - 1)) {
   rows <- nrow(x)
   center <- given_columns(center, x, "center", column_means(x))

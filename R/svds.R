@@ -20,8 +20,8 @@ dense_or_sparse <- function(x, name) {
   x
 }
 
-# `centred` is a centred_matrix() of `x`. The result has `d`, `u` and `v`, and the counts of `cycles`
-# and `products`.
+# `centred` is a centred_matrix() of `x`. The result has `d`, `u` and `v`, and the counts of
+# `cycles` and `products`.
 truncated_svd <- function(x, k, centred, tol = NULL, maxit = 1000) {
   k <- as_how_many(k, "k", min(dim(x)), "singular values")
   type <- element_type(x)
@@ -38,7 +38,7 @@ truncated_svd <- function(x, k, centred, tol = NULL, maxit = 1000) {
   found <- leading_eigenpairs(k = k, maxit = maxit, list(
     order = min(dim(x)), like = like, width = block_width(x), key = identity,
     times = function(block) gpu_eval(ways[[2L]](ways[[1L]](block))),
-    allowed = function(squares, greatest) allowed_for_squares(squares, tol, rounding(sqrt(greatest)))
+    allowed = function(squares, norm) allowed_for_squares(squares, tol, rounding(sqrt(norm)))
   ))
   # These values, unlike the roots of the eigenvalues, are accurate even if they are small.
   parts <- singular_values(gpu_eval(ways[[1L]](found$vectors)), k, k)

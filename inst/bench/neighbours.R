@@ -21,9 +21,9 @@ cat(sprintf("%s, %.0f of %.0f x %.0f\n", gpu_devices()$model[1L], sizes[3L], siz
 for (type in c("double", "float")) {
   data <- list(points = gpu_eval(as_gpu(x, type)), k = sizes[3L])
   near <- gpu_knn(data$points, data$k)
+  ms <- timing$median_ms(quote(gpu_knn(points, k)$index), data, 3L)
   cat(sprintf(
-    "gpuvec  %-6s %8.1f ms; checks %.10g %.10g\n", type,
-    timing$median_ms(quote(gpu_knn(points, k)$index), data, 3L), sum(near$distance), mean(near$index)
+    "gpuvec  %-6s %8.1f ms; checks %.10g %.10g\n", type, ms, sum(near$distance), mean(near$index)
   ))
 }
 

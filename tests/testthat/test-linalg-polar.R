@@ -14,9 +14,9 @@ test_that("the check of a decomposition takes LAPACK's, and refuses a perturbed 
 test_that("svd() keeps LAPACK's accuracy at the orders of the polar method", {
   n <- least_polar_order + 2L
   matrices <- list(
-    noise(n), noise(2 * n, n), noise(n, 2 * n), with_singular_values(10^-seq(0, 18, length = n), n, n),
-    with_singular_values(3:1, n, n), matrix(1, n, n), matrix(0, n, n), diag(n), 1e200 * noise(n),
-    1e-200 * noise(n)
+    noise(n), noise(2 * n, n), noise(n, 2 * n), 1e200 * noise(n), 1e-200 * noise(n),
+    with_singular_values(10^-seq(0, 18, length = n), n, n), with_singular_values(3:1, n, n),
+    matrix(1, n, n), matrix(0, n, n), diag(n)
   )
   for (x in matrices) {
     expect_triplets(svd(g(x)), x, tol = 0)

@@ -1,5 +1,6 @@
 # The singular value decomposition by way of the polar one. That is made of products and symmetric
 # eigenvalues, which suit a GPU, but it may perturb a singular matrix. So its result is checked.
+# The checks read only true or false from the device, so that gpu_compile() can replay them.
 
 # Below this order the usual method is as quick.
 least_polar_order <- 128L
@@ -8,7 +9,7 @@ least_polar_order <- 128L
 # usual method should be used.
 polar_svd <- function(x) {
   # The workspace, the results and their check.
-  if (ncol(x) < least_polar_order || needs_tiles(x, 24) || is_graded(x)) {
+  if (ncol(x) < least_polar_order || needs_tiles(x, 24) || !suits_polar(x)) {
     return(NULL)
   }
   parts <- tryCatch(
@@ -23,27 +24,28 @@ polar_svd <- function(x) {
   if (is_accurate_svd(x, parts[[1L]], parts[[2L]], parts[[3L]])) parts
 }
 
-# Whether rows or columns differ greatly in size. Reflections then often keep many digits of the
-# small singular values, which the polar method would lose.
-is_graded <- function(x) {
+# False if the elements are of an extreme size, or if rows or columns differ greatly in size.
+# Reflections then often keep many digits of the small singular values, which this method loses.
+suits_polar <- function(x) {
   sizes <- abs(as_device_vector(x))
-  any(vapply(list(c(1, dim(x)), c(dim(x), 1)), function(extents) {
-    greatest <- as_host(reduce_lines(sizes, extents, "max"))
-    any(greatest > 0 & greatest < 1e-4 * max(greatest))
-  }, NA))
+  lines <- stacked(lapply(list(c(1, dim(x)), c(dim(x), 1)), reduce_lines, x = sizes, name = "max"))
+  greatest <- reduce_lines(lines, one_line(lines), "max")
+  holds_throughout((lines == 0 | lines >= 1e-4 * greatest) & abs(log10(greatest)) < 12)
 }
 
 # Whether the factors are orthonormal and give `x` back, as closely as LAPACK's would.
 is_accurate_svd <- function(x, d, u, v) {
-  values <- as_host(d)
-  if (!all(is.finite(values) & values >= 0) || is.unsorted(rev(values))) {
-    return(FALSE)
-  }
   unit <- identity_matrix(ncol(x), ncol(x), type_of(x), x)
   errors <- list(
-    (times(x, v) - u * by_column(d, u)) / values[1L], times(u, u, TRUE) - unit,
-    times(v, v, TRUE) - unit
+    (times(x, v) - u * by_column(d, u)) / view(d, 0, 1, 1),
+    times(u, u, TRUE) - unit, times(v, v, TRUE) - unit
   )
-  worst <- vapply(errors, function(error) max(per_column(error^2, error, "sum")), 0)
-  isTRUE(all(sqrt(worst) <= 4 * sqrt(nrow(x)) * precision(type_of(x))))
+  squares <- lapply(errors, function(error) reduce_lines(error^2, c(1, dim(error)), "sum"))
+  is_small <- sqrt(stacked(squares)) <= 4 * sqrt(nrow(x)) * precision(type_of(x))
+  is_falling <- d >= stacked(list(view(d, 1, length(d) - 1, 1), 0))
+  holds_throughout(stacked(list(is_small, is_falling)))
+}
+
+holds_throughout <- function(test) {
+  isTRUE(as_host(all(test)))
 }

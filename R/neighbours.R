@@ -26,15 +26,24 @@ point_matrix <- function(x, name, like) {
   if (ncol(x) == 0L) {
     stop_argument("`", name, "` has no columns.")
   }
-  if (nrow(x) > 0L && !are_finite(x)) {
+  x
+}
+
+# An exponent of two that exceeds the size of every element. It is coarse, so that gpu_compile()
+# finds the same for other such data.
+size_bound <- function(x, name) {
+  greatest <- reduce_lines(abs(as_device_vector(x)), one_line(x), "max")
+  bound <- as_host(32 * floor(log2(greatest) / 32 + 0.5) + 16)
+  if (is.na(bound) || bound == Inf) {
     stop_argument("infinite or missing values in '", name, "'")
   }
-  x
+  bound
 }
 
 # The distances and the positions, with `k` of each for one query after the other.
 nearest_in_batches <- function(points, queries, k, is_own, type) {
-  frame <- screening_frame(points, queries)
+  bound <- max(size_bound(points, "x"), if (!is_own) size_bound(queries, "query"))
+  frame <- screening_frame(points, bound)
   point_bytes <- 40 * ncol(points) + 64
   chunks <- row_runs(points, point_bytes)
   of_batch <- function(batch) {
@@ -80,9 +89,8 @@ merged_lists <- function(first, second, k) {
 
 # The screen works in floats, on `scale * x - origin`. Any scale and origin give the same answer.
 # These keep squares within the range of floats, and most points near zero whatever the outliers.
-screening_frame <- function(points, queries) {
-  greatest <- max(abs(c(extremes(points), extremes(queries))))
-  scale <- 2^min(40 - ceiling(log2(greatest)), 900)
+screening_frame <- function(points, bound) {
+  scale <- 2^min(40 - bound, 900)
   shape <- c(min(nrow(points), 255), ncol(points))
   sample <- view(points, 0, shape, c(nrow(points) %/% shape[1L], nrow(points)))
   medians <- view(sort_lines(sample, c(1, shape)), shape[1L] %/% 2, shape[2L], shape[1L])

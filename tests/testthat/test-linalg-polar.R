@@ -29,7 +29,13 @@ test_that("graded columns keep the digits of their small values", {
   n <- least_polar_order
   sizes <- 10^-seq(0, 30, length = n)
   x <- orthonormal(n, n) * rep(sizes, each = n)
-  expect_true(is_graded(g(x)) && is_graded(g(t(x))))
-  expect_false(is_graded(g(cbind(noise(9), 0))))
+  expect_false(suits_polar(g(x)) || suits_polar(g(t(x))))
+  expect_true(suits_polar(g(cbind(noise(9), 0))))
   expect_lt(max(abs(as_host(svd(g(x), 0, 0)$d) / sizes - 1)), 1e-10)
+})
+
+test_that("its checks do not stop a replay", {
+  check <- function(x) suits_polar(x) && !is_accurate_svd(x, x[, 1L], x, x)
+  make <- function() list(g(matrix(rnorm(9), 3)))
+  expect_replays(function(x) if (check(x)) x + 1, make, breaks = NA)
 })

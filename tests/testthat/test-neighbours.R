@@ -117,3 +117,8 @@ test_that("points that do not fit are searched in parts", {
   expect_neighbours(x[1:250, 1:20], 3)
   expect_neighbours(x, 130, x[c(1, 1000), ])
 })
+
+test_that("a search is replayed on other points", {
+  make <- function() list(g(matrix(rnorm(300), 100)))
+  expect_replays(function(x) gpu_knn(x, 3), make, breaks = 1L, tolerance = 0)
+})

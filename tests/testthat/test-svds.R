@@ -118,3 +118,11 @@ test_that("bad arguments are errors", {
   refused(gpu_svds(x, 1, tol = -1), "`tol` must be")
   refused(gpu_svds(x, 1, maxit = 0), "`maxit` must be")
 })
+
+test_that("compiled code gets the triplets of each matrix", {
+  f <- gpu_compile(function(x) gpu_svds(x, 2, center = TRUE))
+  for (seed in c(1, 2, 2)) {
+    x <- noise(30, 20, seed)
+    expect_triplets(f(g(x)), scale(x, scale = FALSE))
+  }
+})

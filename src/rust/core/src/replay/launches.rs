@@ -11,6 +11,7 @@ use crate::function::Report;
 use crate::groups::{Grouping, Segments};
 use crate::kernel::Gpu;
 use crate::linalg::Linalg;
+use crate::neighbours::{Points, Round};
 use crate::order::{LineSorting, Sorting};
 use crate::program::{Input, Program, Step};
 use crate::reduce::Statistic;
@@ -78,6 +79,31 @@ impl Notes {
             bounds: &slots[bounds],
             entries,
             piece,
+            workspace: &slots[workspace],
+        }
+    }
+
+    fn points(&mut self, points: Points) -> impl Fn(&Slots) -> Points<'_> + use<> {
+        let Points { count, coordinates, terms } = points;
+        let (coordinates, terms) = (self.input(coordinates), self.input(terms));
+        move |slots| Points { count, coordinates: &slots[coordinates], terms: &slots[terms] }
+    }
+
+    fn round(&mut self, round: Round) -> impl Fn(&Slots) -> Round<'_> + use<> {
+        let Round { dtype, width, terms, search, span, .. } = round;
+        let (queries, points) = (self.points(round.queries), self.points(round.points));
+        let (positions, workspace) = (self.input(round.positions), self.output(round.workspace));
+        let nearest = round.nearest.map(|list| self.output(list));
+        move |slots| Round {
+            queries: queries(slots),
+            points: points(slots),
+            positions: &slots[positions],
+            dtype,
+            width,
+            terms,
+            search,
+            span,
+            nearest: nearest.map(|list| &*slots[list]),
             workspace: &slots[workspace],
         }
     }
@@ -234,6 +260,10 @@ impl Notes {
                         out,
                     }))
                 });
+            }
+            Launch::Neighbours(round) => {
+                let round = self.round(round);
+                self.kernel(move |backend, slots| backend.run(Launch::Neighbours(round(slots))));
             }
             Launch::Routine { routine, inputs, bound, out, report } => {
                 let (routine, inputs, out) =

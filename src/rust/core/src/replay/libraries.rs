@@ -39,6 +39,13 @@ impl Notes {
                     Job::Svd { values: &slots[values], wanted, vectors }
                 })
             }
+            Job::Polar { values, vectors } => {
+                let (values, vectors) = (self.output(values), vectors.map(|own| self.output(own)));
+                Box::new(move |slots| Job::Polar {
+                    values: &slots[values],
+                    vectors: vectors.map(|own| &*slots[own]),
+                })
+            }
             Job::Eigen { values, vectors } => {
                 let values = self.output(values);
                 Box::new(move |slots| Job::Eigen { values: &slots[values], vectors })
@@ -54,6 +61,10 @@ impl Notes {
 impl Linalg for Recorder {
     fn factorises_floats(&self) -> bool {
         self.backend.linalg().factorises_floats()
+    }
+
+    fn has_polar_method(&self) -> bool {
+        self.backend.linalg().has_polar_method()
     }
 
     fn lower_to_upper(&self, from: Matrix, out: &Buffer) -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::ThreadPool;
 
 use super::recorder::{Notes, Recorder, TOO_LARGE};
-use super::{Role, Slot, Slots};
+use super::{Command, Role, Slot, Slots};
 use crate::backend::{Capacity, Carry, DirectCopies, Runs, Target};
 use crate::function::Report;
 use crate::groups::{Grouping, Segments};
@@ -20,9 +20,30 @@ use crate::{stats, Backend, Buffer, DType, Launch, Result};
 
 /// A program without its buffers. A loop has the same steps many times, so those are shared.
 pub(super) struct Template {
-    rest: Program,
-    steps: Arc<[Step]>,
-    inputs: Vec<(Slot, usize)>,
+    pub rest: Program,
+    pub steps: Arc<[Step]>,
+    /// Each with its length.
+    pub inputs: Vec<(Slot, usize)>,
+}
+
+/// A [`Launch::Store`].
+pub(super) struct Store {
+    pub program: Template,
+    pub outputs: Vec<Slot>,
+}
+
+impl Store {
+    pub fn into_command(self, label: Arc<str>) -> Command {
+        let reads = self.program.inputs.iter().map(|input| input.0).collect();
+        let (writes, own) = (self.outputs.clone(), Arc::new(self));
+        let store = Some(own.clone());
+        let call = Box::new(move |backend: &dyn Backend, slots: &Slots| {
+            let outputs: Vec<&Buffer> = own.outputs.iter().map(|out| &*slots[*out]).collect();
+            backend.run(Launch::Store { program: &own.program.bound(slots), outputs: &outputs })?;
+            Ok(true)
+        });
+        Command { call, role: Role::Kernel, reads, writes, label, store }
+    }
 }
 
 impl Template {
@@ -113,11 +134,8 @@ impl Notes {
         match launch {
             Launch::Store { program, outputs } => {
                 let program = self.program(program);
-                let outputs: Vec<Slot> = outputs.iter().map(|out| self.output(out)).collect();
-                self.kernel(move |backend, slots| {
-                    let outputs: Vec<&Buffer> = outputs.iter().map(|out| &*slots[*out]).collect();
-                    backend.run(Launch::Store { program: &program.bound(slots), outputs: &outputs })
-                });
+                let outputs = outputs.iter().map(|out| self.output(out)).collect();
+                self.push_with(|label, _, _| Store { program, outputs }.into_command(label));
             }
             Launch::Fetch { program, values } => {
                 let program = self.program(program);

@@ -3,6 +3,7 @@
 //! - `recorder` stands between the engine and its backend, and lists each call as a [`Command`].
 //! - `launches` and `libraries` turn each kind of call into one.
 //! - `plan` drops the commands that no result needs, and lets buffers share memory.
+//! - `merge` makes one kernel of several elementwise ones.
 //! - `run` replays them, as graphs where the backend has those.
 //!
 //! Whatever the host has read, the function may have acted on. So each read becomes a *check*: a replay
@@ -10,6 +11,7 @@
 
 mod launches;
 mod libraries;
+mod merge;
 mod plan;
 mod recorder;
 mod run;
@@ -79,6 +81,8 @@ struct Command {
     writes: Vec<Slot>,
     /// What a profile would call it.
     label: Arc<str>,
+    /// What it launches, if that may merge with its neighbours.
+    store: Option<Arc<launches::Store>>,
 }
 
 impl Command {

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{add_part, plan, Command, Parameters, Recording, Role, Slot, SlotInfo, Slots, Source};
+use super::{
+    add_part, merge, plan, Command, Parameters, Recording, Role, Slot, SlotInfo, Slots, Source,
+};
 use crate::graph::NodeId;
 use crate::memory::host;
 use crate::trace::Work;
@@ -119,7 +121,8 @@ impl Notes {
         let (reads, writes, label) = (vec![kept], vec![slot], "a copy of plain values".into());
         let first_use = self.commands.iter().position(|own| own.reads.contains(&slot));
         let at = first_use.unwrap_or(self.commands.len());
-        self.commands.insert(at, Command { call, role: Role::Kernel, reads, writes, label });
+        self.commands
+            .insert(at, Command { call, role: Role::Kernel, reads, writes, label, store: None });
     }
 
     fn abandon(&mut self, reason: &'static str) {
@@ -140,10 +143,22 @@ impl Notes {
     }
 
     fn push_call(&mut self, role: Role, call: super::Call) {
+        self.push_with(|label, reads, writes| Command {
+            call,
+            role,
+            reads,
+            writes,
+            label,
+            store: None,
+        });
+    }
+
+    /// `command` is given the label, and the slots that were read and written.
+    pub fn push_with(&mut self, command: impl FnOnce(Arc<str>, Vec<Slot>, Vec<Slot>) -> Command) {
         let inputs = self.read_inputs();
         self.writes.iter().for_each(|slot| self.inputs[*slot] = inputs);
         let (reads, writes) = (std::mem::take(&mut self.reads), std::mem::take(&mut self.writes));
-        self.commands.push(Command { call, role, reads, writes, label: self.label.clone() });
+        self.commands.push(command(self.label.clone(), reads, writes));
         if self.commands.len() > MAX_COMMANDS {
             self.abandon("makes over 500,000 launches");
         }
@@ -394,7 +409,12 @@ impl Device {
             return Ok(None);
         }
         drop(notes);
-        let Notes { slots: mut all, parameters, .. } = self.take_notes();
+        let Notes { slots: mut all, parameters, by_serial, mut names, .. } = self.take_notes();
+        let named = |(serial, slot): (u64, Slot)| Some((slot, names.remove(&serial)?));
+        let names: HashMap<Slot, String> = by_serial.into_iter().filter_map(named).collect();
+        let results: Vec<Slot> = slots.iter().map(|output| output.0).collect();
+        let commands =
+            merge::merged(commands, all.len(), &results, |slot| names.get(&slot).cloned());
         plan::forget_unused(&mut all, &commands, &slots);
         let instance = Mutex::new(None);
         let recording =

@@ -1,6 +1,7 @@
 //! Bounds on a pending graph: on its size, which bounds the time to compile and the depth of every
 //! walk and drop, and on the memory that its inputs hold.
 
+use super::fuse::{Fused, Rules};
 use super::had_room;
 use crate::graph::{is_small_share, GraphSize, Walk};
 use crate::memory::Remedy;
@@ -40,7 +41,9 @@ impl Array {
             if on_device.is_within_bounds(device) || size.operations == 1 {
                 break;
             }
-            let part = walk.entries[best_cut(&walk)].array.clone();
+            // A recording repeats each cut for ever, so it looks for one that costs no launch.
+            let free_cut = device.is_recording().then(|| required_below(&walk)).flatten();
+            let part = walk.entries[free_cut.unwrap_or_else(|| best_cut(&walk))].array.clone();
             drop(walk);
             if !size.is_small() {
                 part.materialize()?;
@@ -68,6 +71,16 @@ impl Array {
         }
         had_room(device.without(Remedy::Spilling, || self.materialize()))
     }
+}
+
+/// The highest entry that the one root's kernel could not compute anyway.
+fn required_below(walk: &Walk) -> Option<usize> {
+    let rules = Rules { stores_roots: true, takes_lines: true, saves_time: false };
+    Fused::new(walk, &walk.roots, rules)
+        .required
+        .into_iter()
+        .filter(|at| *at != walk.roots[0])
+        .max()
 }
 
 /// The entry to evaluate, below the one root of a graph that is too large.

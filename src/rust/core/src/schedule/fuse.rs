@@ -122,12 +122,19 @@ impl Fused {
     }
 
     pub fn is_too_large(&self) -> bool {
-        let Program { steps, layouts, scalars, .. } = &self.program;
-        let of_layouts: usize = layouts.iter().map(|layout| 2 + 4 * layout.axes().len()).sum();
-        steps.len() > MAX_STEPS
-            || self.inputs.len() + layouts.len() > MAX_STREAMS
-            || 5 * self.inputs.len() + of_layouts + scalars.len() > MAX_ARGUMENT_WORDS
+        is_too_large(&self.program, self.inputs.len())
     }
+}
+
+/// For one kernel, given the number of its inputs.
+pub(crate) fn is_too_large(
+    Program { steps, layouts, scalars, .. }: &Program,
+    inputs: usize,
+) -> bool {
+    let of_layouts: usize = layouts.iter().map(|layout| 2 + 4 * layout.axes().len()).sum();
+    steps.len() > MAX_STEPS
+        || inputs + layouts.len() > MAX_STREAMS
+        || 5 * inputs + of_layouts + scalars.len() > MAX_ARGUMENT_WORDS
 }
 
 fn is_worth_tiling(layout: &Layout) -> bool {

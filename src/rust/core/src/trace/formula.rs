@@ -48,7 +48,7 @@ impl Term {
 }
 
 /// A value that is used twice is assigned first, as in `t1 <- x - y; sum(t1 * log(t1))`.
-pub(super) fn formula(program: &Program, inputs: &[String], within: Option<&str>) -> String {
+pub(crate) fn formula(program: &Program, inputs: &[String], within: Option<&str>) -> String {
     let mut uses = vec![0; program.steps.len()];
     let operands = program.steps.iter().flat_map(|step| step.action.operands());
     operands.chain(&program.outputs).for_each(|&used| uses[used] += 1);

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+pub(crate) use formula::formula;
 pub use work::Work;
 
 use crate::stats::WAITS;

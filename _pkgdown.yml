@@ -9,6 +9,7 @@ reference:
     contents:
       - gpuvec-package
       - gpu_accelerate
+      - gpu_compile
       - gpuvec-operations
       - gpuvec-apply
       - gpuvec-statistics

@@ -108,6 +108,12 @@ if ("lines" %in% parts) {
       for (fun in c(cumsum, cummax, sort, order, rank)) gpu_sync(apply(x, margin, fun))
     }
   }
+  # A recording: its copies, a merged kernel with draws, and a graph.
+  walk <- gpu_compile(function(x, y) {
+    for (step in 1:8) x <- ifelse(gpu_runif(length(x)) < 0.5, x + gpu_rnorm(length(x)), x)
+    list(x / sum(x), cumsum(sort(y)))
+  })
+  for (call in 1:3) gpu_sync(walk(uniform(9001, 1), as_gpu(c(3L, call, 2L)))[[1L]])
   # The longest lines that a block sorts, and lines of an array, in the narrow types.
   gpu_sync(apply(uniform(4096, 2), 2L, median))
   for (type in c("integer", "float")) {

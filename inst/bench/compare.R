@@ -4,7 +4,8 @@
 #   Rscript inst/bench/compare.R [--size=N] [--with=PEER,...] [--csv=FILE] [NAME...]
 #
 # The names are those in workloads.R, and by default all. The peers are base, cupy, torch, compile
-# (torch.compile) and jax. Needs an idle GPU of 60 GB, Matrix, and a python3 that has the peers.
+# (torch.compile) and jax; gpu_compile adds that for the workloads with a loop. Needs an idle GPU of
+# 60 GB, Matrix, and a python3 that has the peers.
 
 # As in many real processes, Matrix's objects make R's collections slow.
 invisible(loadNamespace("Matrix"))
@@ -18,8 +19,8 @@ option <- function(name, default) {
   if (length(given) > 0L) strsplit(sub("^[^=]*=", "", given[1L]), ",")[[1L]] else default
 }
 n <- as.numeric(option("size", 1e8))
-with <- option("with", c("base", "cupy", "torch", "compile", "jax"))
-peers <- setdiff(with, "base")
+with <- option("with", c("gpu_compile", "base", "cupy", "torch", "compile", "jax"))
+peers <- setdiff(with, c("gpu_compile", "base"))
 everything <- c(workloads, programs)
 names <- grep("^--", arguments, value = TRUE, invert = TRUE)
 stopifnot("there is no such workload" = names %in% names(everything))
@@ -55,6 +56,11 @@ measure_base <- function(name, pool) {
 pool <- random_pool(n)
 for (name in names(chosen)) {
   record(name, "gpuvec", run_gpuvec(chosen[[name]], workload_data(chosen[[name]], pool, n)))
+  if ("gpu_compile" %in% with && has_steps[[name]]) {
+    data <- workload_data(chosen[[name]], pool, n)
+    record(name, "gpu_compile", run_compiled(chosen[[name]], data))
+    rm(data)
+  }
   if ("base" %in% with) record(name, "base", measure_base(name, pool))
   message(name, ": ", signif(ms[name, "gpuvec"], 4L), " ms")
   gpu_gc()

@@ -17,6 +17,11 @@ one <- as_gpu(matrix(2))
 own <- structure(x, class = c("metres", class(x)))
 test <- gpu_eval(x > 0.5)
 i <- c(7L, 2L, 5L)
+compiled_step <- gpu_compile(function(x, a) a * x + 1)
+compiled_loop <- gpu_compile(function(x) {
+  for (step in 1:2) x <- drop(m %*% x) / sum(x)
+  x
+})
 
 calls <- alist(
   x + y, x * 2, x & TRUE, -x, named + x, labelled * m, one * one, own * 2, m - v,
@@ -26,7 +31,8 @@ calls <- alist(
   rep(v, 8), rep(v, each = 8), rev(x), t(m), drop(m), sweep(m, 2, v), outer(v, v), outer(v, v, "-"),
   x[3], x[2:9], x[i], x[-1], named[i], m[2, ], m[, 2], m[i, ], m[, i], labelled[, "B"],
   `[<-`(x, i, value = 0), `[<-`(m, i, 2, value = 0), `dim<-`(x, c(8, 8)),
-  m %*% v, labelled %*% m, crossprod(m), sum(x), rowSums(m), colMeans(m)
+  m %*% v, labelled %*% m, crossprod(m), sum(x), rowSums(m), colMeans(m),
+  compiled_step(x, 2), compiled_loop(v)
 )
 
 # Whole steps of programs. Each gives the function that takes one.
@@ -75,7 +81,7 @@ power <- function(a = m, vector = v) {
 
 # The least of three means, each of which includes the collections that it causes.
 microseconds <- function(step, times) {
-  step()
+  for (warming in 1:3) step()
   run <- function(turn) sum(system.time(for (count in seq_len(times)) step())[1:2])
   1e6 * min(vapply(1:3, run, 0)) / times
 }
@@ -84,7 +90,7 @@ report <- function(name, step, times) {
   if (grepl(c(commandArgs(TRUE), "")[1L], name)) {
     before <- gpu_stats()$launches
     time <- microseconds(step, times)
-    launches <- (gpu_stats()$launches - before) / (3 * times + 1)
+    launches <- (gpu_stats()$launches - before) / (3 * times + 3)
     cat(sprintf("%-28s %7.1f us %5.1f launches\n", name, time, launches))
   }
 }

@@ -41,6 +41,13 @@ run_gpuvec <- function(workload, data) {
   c(ms = median_ms(workload$code, data, workload$runs), check = check)
 }
 
+# The whole workload as one compiled function of its data.
+run_compiled <- function(workload, data) {
+  arguments <- sapply(names(data), as.name)
+  data$compiled <- gpu_compile(as.function(c(arguments, workload$code), globalenv()))
+  run_gpuvec(list(code = as.call(c(quote(compiled), arguments)), runs = workload$runs), data)
+}
+
 # `runs` of one is a single run, without warm-up.
 run_plain <- function(workload, data, runs = 1L) {
   code <- if (is.null(workload$plain)) workload$code else workload$plain

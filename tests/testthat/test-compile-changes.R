@@ -182,3 +182,35 @@ test_that("arrays larger than the device are left to R", {
   compiled <- gpu_compile(function(x) sum(x^2))
   for (call in 1:2) expect_equal(compiled(g(values)), sum(values^2))
 })
+
+test_that("a fault while recording or replaying is a classed error, and loses or leaks nothing", {
+  result <- in_new_process({
+    inject <- function(site, kind) .Call(gpuvec:::wrap__inject_fault, site, kind)
+    f <- function(x, a) {
+      if (sum(x) > 0) x <- cumsum(x * a + c(1, 2, 3))
+      list(x / sum(x), max(x))
+    }
+    x <- as_gpu(c(1, 2, 4))
+    expected <- lapply(f(x, 2), as_host)
+    attempt <- function(site, kind) {
+      compiled <- gpu_compile(f)
+      is_right <- function(call) identical(lapply(compiled(x, 2), as_host), expected)
+      inject(site, kind)
+      value <- tryCatch(all(vapply(1:2, is_right, NA)), gpuvec_error = function(e) class(e)[1L])
+      if (!inject(0, kind)) paste(value, is_right())
+    }
+    outcomes <- character()
+    for (kind in c("error", "refusal")) {
+      site <- 0
+      while (!is.null(outcome <- attempt(site <- site + 1, kind))) outcomes <- c(outcomes, outcome)
+    }
+    rm(x)
+    gpu_gc()
+    gpu_gc()
+    list(outcomes, gpu_memory()$outstanding)
+  })
+  expect_gt(length(result$value[[1L]]), 40L)
+  allowed <- paste(c("TRUE", "gpuvec_error_device", "gpuvec_error_oom"), TRUE)
+  expect_length(setdiff(result$value[[1L]], allowed), 0L)
+  expect_identical(result$value[[2L]], 0)
+})

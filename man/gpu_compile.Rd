@@ -1,0 +1,85 @@
+\name{gpu_compile}
+\alias{gpu_compile}
+\alias{print.gpuvec_compiled}
+\title{Record a function once, and replay it without R}
+\description{
+  A loop of small steps spends its time in R, and leaves the device idle. A compiled function records its
+  launches at the first call. Later calls replay them all at once, on a GPU as a CUDA graph.
+}
+\usage{
+gpu_compile(f)
+
+\method{print}{gpuvec_compiled}(x, n = 10, ...)
+}
+\arguments{
+  \item{f}{A function. It is also accelerated, as by \code{\link{gpu_accelerate}}.}
+  \item{x}{A compiled function.}
+  \item{n}{The most distinct kernels, and the most breaks, to list for each recording.}
+  \item{...}{Ignored.}
+}
+\value{
+  A function with the arguments of \code{f}, which gives what \code{gpu_accelerate(f)} does. Printing it shows the
+  kernels and breaks of each recording, or why there is none.
+}
+\details{
+  Arguments and results may be gpuvecs, plain numbers, and nested lists of them. There is a recording for each
+  combination of their types, lengths and attributes. Any other argument, such as a string or \code{TRUE}, must
+  be the same as when it was recorded. All arguments are evaluated before \code{f} runs.
+
+  While \code{f} is recorded, sums, other summaries and single elements stay on the device, so nothing waits for
+  them. Those in the result come back as plain numbers, in one copy at the end. Each result has memory of its
+  own. Loops are recorded turn by turn, so the first call takes about as long as \code{f}. The second compiles the
+  kernels, and from the third on a call only replays.
+
+  \describe{
+    \item{Plain numbers}{These are inputs, so a new value needs no new recording. A number that R itself needs, as in
+      \code{1:n}, is a constant of its recording. So is a plain array of over 65,536 elements, until it changes.}
+    \item{Outer variables}{Each call looks at the variables, functions, environments and options that \code{f} and its
+      helpers use. One that has changed causes a new recording, in which its numbers and arrays are inputs.}
+    \item{Random numbers}{\code{\link{gpu_rnorm}} and its kin draw afresh at each call, and give what they would
+      without compiling.}
+    \item{Breaks}{Where R needs a computed value, a replay waits for it and checks that it is the one recorded. That
+      happens at \code{if} and \code{while}, at a result whose size depends on values, such as \code{x[x > 0]}, at a
+      subscript on the device, and after a factorisation. If the check fails, the call is recorded anew.
+      \code{ifelse} and a loop of fixed length need no break.}
+    \item{Effects}{A function that prints, warns, assigns outside itself, uses R's own random numbers, reads a file or
+      the clock, or calls another package's compiled code is not replayed. R runs it at each call, and each
+      effect happens once. The same goes for one that calls \code{substitute}, \code{match.call}, \code{sys.call} or
+      \code{parent.frame}, returns a closure, or needs more memory than the device has. Compile the part without
+      the effect.}
+  }
+
+  A function keeps its 16 latest recordings. If recordings keep going to waste, R runs more and more calls, up to
+  1,000, before the next is tried. Their working memory shows in \code{\link{gpu_memory}}. It is released when the device is
+  short of memory and by \code{\link{gpu_gc}}, and is taken again at the next call.
+
+  A compiled function can be saved, or sent to a worker. It goes without its recordings.
+}
+\section{Limits}{
+  \itemize{
+    \item Arithmetic on plain inputs runs on the device. It raises no warning such as "NaNs produced", and a function
+      such as \code{exp} may differ from R's in the last bit.
+    \item Both branches of \code{ifelse} are evaluated, and a test that is all \code{NA} gives their type.
+    \item A change is not seen if it is made in place by C code, is to the state of one of R's own packages, or is the
+      first definition of an S3 method. Call \code{gpu_compile} again after such a change.
+    \item The result is always visible.
+  }
+}
+\seealso{\code{\link{gpu_gradient}}, \code{\link{gpu_function}}}
+\examples{
+conjugate_gradients <- gpu_compile(function(a, b, steps) {
+  x <- 0 * b
+  p <- r <- b
+  for (step in seq_len(steps)) {
+    size <- sum(r^2)
+    q <- drop(a \%*\% p)
+    x <- x + size / sum(p * q) * p
+    r <- r - size / sum(p * q) * q
+    p <- r + sum(r^2) / size * p
+  }
+  list(x = x, residual = sqrt(sum(r^2)))
+})
+a <- as_gpu(crossprod(matrix(rnorm(5000), 100)))
+for (i in 1:3) print(conjugate_gradients(a, gpu_rnorm(50), 40)$residual)
+conjugate_gradients
+}

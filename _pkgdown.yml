@@ -33,6 +33,8 @@ reference:
   - title: Your own kernels
     contents:
       - gpu_function
+      - gpu_gradient
+      - gpu_objective
       - gpu_kernel
   - title: Devices, memory and diagnosis
     contents:

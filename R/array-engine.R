@@ -140,7 +140,12 @@ count_below <- function(table, keys, inclusive) {
 }
 
 count_present <- function(x) {
-  length(x) - sum(is.na(x))
+  length(x) - as_host(sum(is.na(x)))
+}
+
+# A few values that R's own function gives as plain ones. While tracing they stay on the device.
+summarised <- function(x) {
+  if (is_tracing()) traced(x) else as_host(x)
 }
 
 strides <- function(dim) {

@@ -15,10 +15,13 @@ transformed <- function(z, extents, inverse) {
   if (!is_gpu(z)) {
     stop_argument("non-numeric argument")
   }
-  parts <- parts_of(z)
-  inverse <- isTRUE(leading(inverse, "logical"))
-  parts <- native(
-    .Call(wrap__complex_fourier, parts[[1L]], parts[[2L]], as.double(extents), inverse)
-  )
+  parts <- fourier_parts(parts_of(z), extents, isTRUE(leading(inverse, "logical")))
   joined(parts, own_attributes(z))
+}
+
+fourier_parts <- function(parts, extents, inverse) {
+  with_rule(
+    native(.Call(wrap__complex_fourier, parts[[1L]], parts[[2L]], as.double(extents), inverse)),
+    parts, fourier_rule(extents, inverse)
+  )
 }

@@ -87,6 +87,9 @@ with_whole_gaps <- function(z) {
 # The statistic `name`, which is a sum or a mean.
 complex_total <- function(name, z, na.rm) {
   parts <- parts_of(if (na.rm) with_whole_gaps(z) else z)
+  if (is_tracing()) {
+    return(joined(lapply(parts, reduce_all, name, na.rm)))
+  }
   totals <- native(.Call(wrap__summary_of_both, parts[[1L]], parts[[2L]], name, na.rm))
   complex(real = totals[1L], imaginary = totals[2L])
 }

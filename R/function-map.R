@@ -61,11 +61,14 @@ as_scalar_closure <- function(f) {
   complaint <- "longer argument not a multiple of length of shorter"
   size <- if (length(arguments) == 0L) 1 else common_length(arguments, complaint)
   inputs <- c(unname(arguments), captured_values(unit))
-  result <- native(.Call(wrap__function_map, unit$pointer, inputs, size, definition$bound))
-  if (is.list(result)) {
-    stop_element(result[[1L]], result[[2L]][1L], unit$sites[[result[[2L]][2L] + 1]], definition)
+  run <- function(own) {
+    result <- native(.Call(wrap__function_map, own$pointer, inputs, size, definition$bound))
+    if (is.list(result)) {
+      stop_element(result[[1L]], result[[2L]][1L], unit$sites[[result[[2L]][2L] + 1]], definition)
+    }
+    result
   }
-  with_attributes(result, mapped_shape(arguments, size))
+  with_attributes(differentiable_map(unit, inputs, run), mapped_shape(arguments, size))
 }
 
 # That of the first argument of this size that has dimensions, or else names.

@@ -26,6 +26,7 @@ translate_function <- function(f, given) {
     translate_frame(f, promises, body(f), list(unit = unit)),
     stackOverflowError = function(error) stop_compile(body(f), too_deep)
   )
+  unit$tree <- tree
   unit$pointer <- native(.Call(wrap__function_new, tree, unit$variables))
   unit
 }

@@ -27,13 +27,16 @@ gpu_batch_solve <- function(a, b, tol = NULL) {
     size <- prod(dim(x)[1:2])
     shaped(recycled(as_device_vector(x, type, like), size * count), check_extent(size), count)
   })
-  values <- if (count == 0L) {
-    filled(0, type, 0, like)
-  } else if (nrow(a) > largest_batched_order) {
-    solve_in_turn(slices, nrow(a), tol)
-  } else {
-    solve_together(slices, nrow(a), tol, inverts)
+  solutions <- function() {
+    if (count == 0L) {
+      filled(0, type, 0, like)
+    } else if (nrow(a) > largest_batched_order) {
+      solve_in_turn(slices, nrow(a), tol)
+    } else {
+      solve_together(slices, nrow(a), tol, inverts)
+    }
   }
+  values <- with_rule(solutions(), slices, batch_solve_rule(slices, nrow(a)))
   attributes <- batch_attributes(c(dim(b)[1:2], count), colnames(a), a, b)
   with_attributes(as_device_vector(values, type), attributes)
 }

@@ -6,6 +6,12 @@ determinant.gpuvec <- function(x, logarithm = TRUE, ...) {
     stop_argument("'x' must be a square matrix")
   }
   logarithm <- leading_flag(logarithm, "logarithm")
+  found <- untaped(determinant_of(x, logarithm))
+  found$modulus <- with_rule(found$modulus, list(x), determinant_rule(x, logarithm))
+  found
+}
+
+determinant_of <- function(x, logarithm) {
   small <- small_factorisation("determinant", x)
   if (!isTRUE(small$finite)) {
     general_determinant(x, logarithm)
@@ -18,7 +24,7 @@ determinant.gpuvec <- function(x, logarithm = TRUE, ...) {
 
 # For a matrix that is large, empty or not finite.
 general_determinant <- function(x, logarithm) {
-  found <- extremes(x)
+  found <- if (!is_tracing() || !are_finite(x)) extremes(x) else 0
   if (anyNA(found) || nrow(x) == 0L) {
     return(determinant_from(found[is.na(found)], 0, logarithm))
   }
@@ -30,14 +36,14 @@ general_determinant <- function(x, logarithm) {
   if (lu$zero > 0) {
     return(determinant_from(0, 0, logarithm))
   }
-  determinant_from(host_diagonal(lu$factors), lu$exchanges, logarithm)
+  determinant_from(diagonal_summary(lu$factors), lu$exchanges, logarithm)
 }
 
 determinant_from <- function(pivots, exchanges, logarithm) {
   modulus <- if (logarithm) sum(log(abs(pivots))) else prod(abs(pivots))
   negative <- (exchanges + sum(pivots < 0, na.rm = TRUE)) %% 2 == 1
   structure(
-    list(modulus = structure(modulus, logarithm = logarithm), sign = if (negative) -1L else 1L),
+    list(modulus = structure(modulus, logarithm = logarithm), sign = 1L - 2L * negative),
     class = "det"
   )
 }

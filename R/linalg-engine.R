@@ -53,6 +53,11 @@ host_diagonal <- function(x, count = min(dim(x))) {
   as_host(gpu_eval(view(x, 0, count, nrow(x) + 1)))
 }
 
+# The same, but traced while a function is.
+diagonal_summary <- function(x) {
+  summarised(gpu_eval(view(x, 0, min(dim(x)), nrow(x) + 1)))
+}
+
 # Zero if there is none.
 first_zero <- function(x, count) {
   is_zero <- is_true(view(x, 0, count, nrow(x) + 1) == 0)
@@ -110,14 +115,14 @@ substituted <- function(factor, sides, upper = TRUE, transpose = FALSE, unit = F
 }
 
 # Doubles on the host: the statistic `name` for each column of `values`, which are laid out as `x`.
-per_column <- function(values, x, name) {
-  as_host(reduce_lines(values, c(1, dim(x)), name))
+per_column <- function(values, x, name, fetch = as_host) {
+  fetch(reduce_lines(values, c(1, dim(x)), name))
 }
 
 # A power of two near the greatest size in each column, by which to divide it without rounding so
 # that its squares neither overflow nor vanish.
-column_scales <- function(x) {
-  greatest <- per_column(abs(as_device_vector(x)), x, "max")
+column_scales <- function(x, fetch = as_host) {
+  greatest <- per_column(abs(as_device_vector(x)), x, "max", fetch)
   ifelse(is.finite(greatest) & greatest > 0, 2^floor(log2(greatest) - 1e-9), 1)
 }
 
@@ -128,5 +133,5 @@ column_norms <- function(x) {
 }
 
 are_finite <- function(x) {
-  all(is.finite(extremes(x)))
+  if (is_tracing()) as_host(all(is.finite(x))) else all(is.finite(extremes(x)))
 }

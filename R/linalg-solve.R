@@ -27,12 +27,18 @@ solve_system <- function(a, b, tol = .Machine$double.eps, ...) {
   shape <- if (inverts) rep(nrow(a), 2L) else matrix_shape(b)
   check_system(dim(a), shape)
   tol <- if (missing(tol)) precision(real_type(a)) else max(leading(tol, "double"), 0, na.rm = TRUE)
-  solution <- small_solution(a, if (!inverts) b, type, tol)
+  b <- if (!inverts) b
+  with_rule(any_solution(a, b, type, tol), list(a, b), solve_rule(a))
+}
+
+# Without `b`, the inverse.
+any_solution <- function(a, b, type, tol) {
+  solution <- small_solution(a, b, type, tol)
   if (is.null(solution)) {
-    sides <- plain_matrix(if (inverts) inverting_sides(a) else b, type, a)
+    sides <- plain_matrix(b %or% inverting_sides(a), type, a)
     solution <- as_device_vector(solution_of(plain_matrix(a, type, sides), sides, tol), type)
   }
-  with_attributes(solution, solution_attributes(a, if (!inverts) b))
+  with_attributes(solution, solution_attributes(a, b))
 }
 
 # Without `b`, those of the inverse.

@@ -21,9 +21,19 @@ singular_values <- function(x, nu, nv, ...) {
     count_of(given(nu, min(dim(x))), "nu", nrow(x)), count_of(given(nv, min(dim(x))), "nv", ncol(x))
   )
   counts <- pmin(counts, dim(x))
-  parts <- if (nrow(x) >= ncol(x)) tall_svd(x, counts) else tall_svd(t(x), rev(counts))[c(1L, 3:2)]
+  decomposed <- if (is_active(x) && all(counts <= min(dim(x)))) differentiable_svd else tall_svd
+  is_tall <- nrow(x) >= ncol(x)
+  parts <- if (is_tall) decomposed(x, counts) else decomposed(t(x), rev(counts))[c(1L, 3:2)]
   names(parts) <- c("d", "u", "v")
   parts[c(TRUE, counts > 0)]
+}
+
+# The rule needs all the vectors of the thin decomposition.
+differentiable_svd <- function(x, counts) {
+  parts <- with_rule(
+    `names<-`(tall_svd(x, rep(ncol(x), 2L)), c("d", "u", "v")), list(x), singular_rule
+  )
+  list(parts$d, leading_block(parts$u, nrow(x), counts[1L]), leading_block(parts$v, ncol(x), counts[2L]))
 }
 
 tall_svd <- function(x, counts) {
@@ -69,11 +79,15 @@ spectrum_of <- function(x, symmetric, only.values = FALSE,
   if (!as_flag(given(symmetric, is_nearly_symmetric(x)), "symmetric")) {
     return(base::eigen(fall_back(x, "eigen"), FALSE, only.values))
   }
-  symmetric_spectrum(x, only.values)
+  if (!is_active(x)) {
+    return(symmetric_spectrum(x, only.values))
+  }
+  parts <- with_rule(symmetric_spectrum(x, FALSE), list(x), spectrum_rule(!missing(symmetric)))
+  if (only.values) list(values = parts$values, vectors = NULL) else parts
 }
 
 is_nearly_symmetric <- function(x) {
-  isSymmetric.gpuvec(x, 100 * precision(type_of(x)))
+  untaped(isSymmetric.gpuvec(x, 100 * precision(type_of(x))))
 }
 
 symmetric_spectrum <- function(x, only.values) {

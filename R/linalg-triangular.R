@@ -11,6 +11,10 @@ chol.gpuvec <- function(x, pivot = FALSE, ...) {
   if (nrow(x) == 0L) {
     stop_argument("'a' must have dims > 0")
   }
+  with_rule(cholesky_factor(x), list(x), cholesky_rule)
+}
+
+cholesky_factor <- function(x) {
   small <- small_factorisation("chol", x)
   factor <- if (is.null(small)) {
     native(.Call(wrap__matrix_cholesky, x, as.double(nrow(x))))
@@ -41,6 +45,10 @@ cholesky_inverse <- function(x, size = NCOL(x), ...) {
     side <- if (size > shape[2L]) 2L else 1L
     stop_argument("'size' cannot exceed ", c("nrow", "ncol")[side], "(x) = ", shape[side])
   }
+  with_rule(inverse_from_factor(x, size), list(x), cholesky_inverse_rule(x))
+}
+
+inverse_from_factor <- function(x, size) {
   small <- small_factorisation("chol2inv", x, size)
   if (is.null(small)) x <- plain_matrix(x)
   zero <- small$breakdown %or% first_zero(x, size)
@@ -70,6 +78,11 @@ back_substitute <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FAL
   }
   upper <- leading_flag(upper.tri, "upper.tri")
   transpose <- leading_flag(transpose, "transpose")
+  rule <- triangle_rule(r, x, upper, transpose)
+  with_rule(triangular_solution(r, x, k, type, upper, transpose), list(r, x), rule)
+}
+
+triangular_solution <- function(r, x, k, type, upper, transpose) {
   small <- small_factorisation("backsolve", r, k, x, type, upper, transpose)
   if (is.null(small)) r <- plain_matrix(r, type, x)
   zero <- small$breakdown %or% first_zero(r, k)
@@ -81,7 +94,7 @@ back_substitute <- function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FAL
     sides <- leading_block(plain_matrix(x, type, r), k)
     solution <- as_device_vector(keeping_na(substituted(r, sides, upper, transpose), sides), type)
   }
-  if (is.matrix(x)) shaped(solution, k, shape[2L]) else solution
+  if (is.matrix(x)) shaped(solution, k, ncol(x)) else solution
 }
 
 forward_substitute <- function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE) {

@@ -32,7 +32,8 @@ without_infinities <- function(x) {
 
 other_summary <- function(.name, ..., na.rm) {
   if (.name == "sum" && are_complex(...)) {
-    sum(unlist(lapply(list(...), any_sum, na.rm)))
+    totals <- lapply(list(...), any_sum, na.rm)
+    if (is_tracing()) Reduce(`+`, totals) else sum(unlist(totals))
   } else {
     call_on_host(.name, ..., na.rm = na.rm)
   }

@@ -2,6 +2,10 @@
 
 # Of the type of `x`. Ranks beyond the `present` values are taken to the nearer end.
 order_statistics <- function(x, ranks, present) {
+  if (is_tracing() && present > 0) {
+    found <- take(sort_lines(x, one_line(x)), as_device_vector(clamped_ranks(ranks, present), like = x))
+    return(traced(as_device_vector(found, typeof(x))))
+  }
   values <- rep(NA, length(ranks))
   known <- !is.na(ranks) & present > 0
   if (any(known)) {
@@ -96,10 +100,12 @@ stop_missing_in_quantile <- function() {
 quantiles <- function(x, probs, type, present) {
   type <- as_quantile_type(type)
   place <- quantile_places(probs, type, present)
-  pair <- matrix(order_statistics(x, c(place$below, place$below + 1), present), ncol = 2L)
-  found <- interpolated(pair[, 1L], pair[, 2L], place$weight, ifelse)
-  are_real <- quantiles_are_real(probs, type) || any(found$between, na.rm = TRUE)
-  as.vector(found$values, if (are_real) "double" else typeof(x))
+  pair <- order_statistics(x, c(place$below, place$below + 1), present)
+  low <- seq_along(probs)
+  found <- interpolated(pair[low], pair[length(probs) + low], place$weight, ifelse)
+  are_real <- is.double(x) || quantiles_are_real(probs, type) || any(found$between, na.rm = TRUE)
+  type <- if (are_real) "double" else typeof(x)
+  if (is_gpu(found$values)) as_device_vector(found$values, type) else as.vector(found$values, type)
 }
 
 # The `values` that give `high` this `weight`, and whether each lies `between` the two. `choose` is

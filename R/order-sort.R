@@ -10,8 +10,12 @@ sort.gpuvec <- function(x, decreasing = FALSE, na.last = NA, ...) {
     return(extract_vector(x, ordering(x, na.last = na.last, decreasing = decreasing)))
   }
   sorted <- sort_lines(x, one_line(x), decreasing, na.last)
-  drops <- is.na(na.last) && length(x) > 0L && is.na(gather(sorted, length(x)))
+  drops <- is.na(na.last) && length(x) > 0L && ends_missing(sorted)
   if (drops) recycled(sorted, count_present(sorted)) else sorted
+}
+
+ends_missing <- function(x) {
+  if (is_tracing()) as_host(is.na(view(x, length(x) - 1, 1, 1))) else is.na(gather(x, length(x)))
 }
 
 # Whether the further arguments of sort() ask for nothing but a stable sort.

@@ -234,7 +234,8 @@ registry <- c(
   topic(
     "series",
     filter = masked(
-      filter(x, c(0.5, 0.25), "recursive"), linear_filter, home = "stats", evaluates = "method"
+      filter(x, c(0.5, 0.25), "recursive"), linear_filter, home = "stats", evaluates = "method",
+      also = bquote(!missing(filter) && .(internal("is_active"))(filter))
     ),
     runmed = masked(runmed(x, 3), running_medians, home = "stats"),
     acf = masked(acf(x, plot = FALSE)$acf, autocorrelations, home = "stats", evaluates = "type")

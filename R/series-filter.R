@@ -6,13 +6,13 @@ linear_filter <- function(x, filter, method = filter_methods, sides = 2L, circul
                           init = NULL) {
   method <- base_rules(match.arg(method, filter_methods))
   has_init <- !missing(init)
-  weights <- if (holds_numbers(filter)) as.double(as_host(filter))
+  weights <- if (holds_numbers(filter)) filter_weights(filter)
   values <- if (is_series_operand(x) && length(weights) > 0L && all(is.finite(weights))) {
-    columns <- plain_matrix(x, "double")
+    columns <- plain_matrix(x, "double", weights)
     if (method == "convolution") {
       moving_sums(columns, weights, sides, circular)
     } else {
-      recursive_sums(columns, weights, if (has_init) init else matrix(0, length(weights), NCOL(x)))
+      recursive_filter(columns, weights, if (has_init) init else matrix(0, length(weights), NCOL(x)))
     }
   }
   if (!is.null(values)) {
@@ -22,6 +22,10 @@ linear_filter <- function(x, filter, method = filter_methods, sides = 2L, circul
   } else {
     call_on_host("filter", x, filter, method, sides, circular)
   }
+}
+
+filter_weights <- function(filter) {
+  if (is_tracing() && is_gpu(filter)) as_device_vector(filter, "double") else as.double(as_host(filter))
 }
 
 # Versions of R differ in the class of several series, so it is taken from a stand-in.
@@ -71,6 +75,17 @@ moving_sums <- function(x, weights, sides, circular) {
     padded_columns(values, ncol(x), behind, ahead, NA_real_)
   }
   weighted_windows(padded, nrow(x), ncol(x), weights)
+}
+
+# NULL for a case that is left to base R, unless that would lose a derivative.
+recursive_filter <- function(x, weights, init) {
+  operands <- list(x, weights, init)
+  sums <- function() recursive_sums(x, as_host(weights), init)
+  if (!any(are_active(operands))) {
+    return(sums())
+  }
+  on_host <- function() as.double(call_on_host("filter", x, weights, "recursive", init = init))
+  with_rule(sums() %or% on_host(), operands, recurrence_rule(x, weights, init))
 }
 
 # NULL for a case that is left to base R.

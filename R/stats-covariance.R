@@ -63,7 +63,7 @@ moments_by_rule <- function(sides, use, ranks, correlates) {
 
 # Whether each column has a correlation with itself. Only the pairwise rule asks.
 are_varied <- function(x) {
-  spans <- per_column(x, x, "max") - per_column(x, x, "min")
+  spans <- per_column(x, x, "max", summarised) - per_column(x, x, "min", summarised)
   all(is.finite(spans) & spans > 0)
 }
 
@@ -109,11 +109,11 @@ cross_moments <- function(sides, ranks, correlates) {
 
 # The columns less their means, over `scales`, and whether each has a missing value.
 centred <- function(x) {
-  means <- per_column(x, x, "mean")
+  means <- per_column(x, x, "mean", summarised)
   missing <- if (anyNA(means)) per_column(is.na(x), x, "max") > 0 else logical(ncol(x))
   wide <- plain_matrix(x, "double")
   deviations <- shaped(as_device_vector(wide) - by_column(means, wide), nrow(x), ncol(x))
-  scales <- column_scales(deviations)
+  scales <- column_scales(deviations, summarised)
   values <- as_device_vector(as_device_vector(deviations) / by_column(scales, wide), type_of(x))
   # Tiles compute them again in less time than it takes to store them on the host.
   if (!needs_tiles(values, 2)) gpu_eval(values)
@@ -122,14 +122,15 @@ centred <- function(x) {
 
 correlations <- function(sums, sides, down, along) {
   lengths <- lapply(sides, function(side) {
-    sqrt(per_column(as_device_vector(side$values, "double")^2, side$values, "sum"))
+    sqrt(per_column(as_device_vector(side$values, "double")^2, side$values, "sum", summarised))
   })
   left <- lengths[[1L]]
   right <- lengths[[length(sides)]]
-  flat <- down(left %in% 0) | along(right %in% 0)
+  is_zero <- function(x) !is.na(x) & x == 0
+  flat <- down(is_zero(left)) | along(is_zero(right))
   counted <- if (length(sides) == 1L) depth_below(sums) != 0 else TRUE
   known <- !down(sides[[1L]]$missing) & !along(sides[[length(sides)]]$missing)
-  if (0 %in% c(left, right) && any(flat & counted & known)) {
+  if (any(is_zero(left), is_zero(right)) && any(flat & counted & known)) {
     warn_shape("the standard deviation is zero")
   }
   values <- as_device_vector(sums) / (down(left) * along(right))
@@ -147,7 +148,7 @@ correlations_from <- function(V) { # nolint: object_name_linter.
     stop_argument("'V' is not a square numeric matrix")
   }
   x <- plain_matrix(V)
-  inverses <- suppressWarnings(sqrt(1 / host_diagonal(x)))
+  inverses <- suppressWarnings(sqrt(1 / diagonal_summary(x)))
   if (!all(is.finite(inverses))) {
     warn_shape("diag(V) had non-positive or NA entries; the non-finite result may be dubious")
   }

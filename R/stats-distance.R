@@ -9,7 +9,11 @@ distances <- function(x, method = "euclidean", diag = FALSE, upper = FALSE, p = 
     return(`attr<-`(call_on_host("dist", x, method, diag, upper, p), "call", call))
   }
   x <- as.matrix(x)
-  with_attributes(native(.Call(wrap__matrix_distances, x, as.double(dim(x)), metric)), list(
+  values <- with_rule(
+    native(.Call(wrap__matrix_distances, x, as.double(dim(x)), metric)), list(x),
+    distance_rule(x, metric)
+  )
+  with_attributes(values, list(
     Size = nrow(x), Labels = rownames(x), Diag = diag, Upper = upper, method = metric,
     call = call, class = c("gpuvec_dist", "dist")
   ))

@@ -5,7 +5,7 @@ mahalanobis_distances <- function(x, center, cov, inverted = FALSE, ...) {
   like <- Find(is_gpu, list(x, cov, center))
   x <- with_attributes(as_device_vector(x, like = like), shape_attributes(x))
   x <- if (is.null(dim(x))) shaped(x, 1L, length(x)) else as.matrix(x)
-  if (!isFALSE(as_host(center))) {
+  if (!is.logical(center) || !isFALSE(as_host(center))) {
     x <- sweep_out(x, 2L, center)
   }
   if (!as_flag(inverted, "inverted")) {

@@ -36,7 +36,7 @@ masked_columns <- function(x) {
   values <- as_device_vector(data)
   lines <- even_lines(line_set(1, ncol(x), data), nrow(x))
   deviations <- like_data(select(is.na(values), 0, less_line_means(values, lines, TRUE)))
-  scales <- column_scales(deviations)
+  scales <- column_scales(deviations, summarised)
   list(
     data = data, scales = scales, present = gpu_eval(like_data(!is.na(values))),
     values = gpu_eval(deviations / by_column(scales, data))

@@ -10,7 +10,8 @@ scale.gpuvec <- function(x, center = TRUE, scale = TRUE) {
   if (!is.null(center)) x <- sweep(x, 2L, center, check.margin = FALSE)
   scale <- moments$deviations %or% column_values(scale, x, "scale", root_mean_squares(x))
   if (!is.null(scale)) x <- sweep(x, 2L, scale, "/", check.margin = FALSE)
-  used <- list(`scaled:center` = as_host(center), `scaled:scale` = as_host(scale))
+  kept <- function(x) if (is_active(x)) traced(x) else as_host(x)
+  used <- list(`scaled:center` = kept(center), `scaled:scale` = kept(scale))
   with_attributes(as_device_vector(x), c(own_attributes(x), used[!vapply(used, is.null, NA)]))
 }
 
@@ -23,7 +24,7 @@ column_moments <- function(x) {
     named_by(as_device_vector(values, real_type(x)), colnames(x))
   })
   native(.Call(wrap__array_evaluate, moments))
-  if (!isTRUE(all(as_host(moments$deviations) < 1e140))) {
+  if (!isTRUE(all(summarised(moments$deviations) < 1e140))) {
     moments$deviations <- NULL
   }
   moments

@@ -133,7 +133,11 @@ unsafe extern "C" fn hold(x: SEXP, code: c_int) -> SEXP {
         if type_of(x)?.is_none() {
             return refuse("gpuvec_hold() needs a gpuvec, or plain numbers or logicals.");
         }
-        let buffer = array_of(x, || Ok(device))?.cast(dtype)?.evaluate()?;
+        let array = array_of(x, || Ok(device))?.cast(dtype)?;
+        if gpuvec_core::tape::is_active(&array) {
+            return Err(crate::signal::Failure::NoDerivative);
+        }
+        let buffer = array.evaluate()?;
         Ok(Hold { buffer, dtype, is_new: false })
     };
     // SAFETY: the header asks for what `enter` needs.

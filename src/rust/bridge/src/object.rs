@@ -119,6 +119,16 @@ impl Object {
         unsafe { TYPEOF(self.raw()) == SEXPTYPE::CPLXSXP }
     }
 
+    /// Whether there is a real or complex number in it, at any depth.
+    pub fn holds_reals(&self) -> bool {
+        // SAFETY: the object is live.
+        match unsafe { TYPEOF(self.raw()) } {
+            real @ (SEXPTYPE::REALSXP | SEXPTYPE::CPLXSXP) => self.len_as(real) > 0,
+            SEXPTYPE::VECSXP => self.items().any(|item| item.holds_reals()),
+            _ => false,
+        }
+    }
+
     /// A count that R passes as one double.
     pub fn count(&self) -> Result<usize> {
         Ok(self.doubles()?[0] as usize)

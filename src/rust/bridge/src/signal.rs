@@ -3,7 +3,7 @@
 use std::panic::{catch_unwind, AssertUnwindSafe};
 
 use extendr_ffi::{R_ClassSymbol, Rf_protect, Rf_setAttrib, Rf_unprotect, SEXP};
-use gpuvec_core::Error;
+use gpuvec_core::{tape, Error};
 use parking_lot::Mutex;
 
 use crate::object::Object;
@@ -16,6 +16,10 @@ pub enum Failure {
     Engine(Error),
     /// A subscript that is out of range, for which R has a class of error.
     OutOfBounds,
+    /// Real numbers were computed from an active array by a step that the tape does not know.
+    NoDerivative,
+    /// The host has asked for the values of an active array.
+    ActiveRead,
     /// A fallback that the user has forbidden.
     Fallback {
         message: String,
@@ -61,7 +65,11 @@ pub fn notify(notice: Notice) {
 
 /// The body of every exported function. R takes the result at once, so it needs no protection.
 pub fn answer(body: impl FnOnce() -> Result<Object>) -> SEXP {
-    match serve(body) {
+    let checked = || match tape::watching(body) {
+        (Ok(value), true) if value.holds_reals() => Err(Failure::NoDerivative),
+        (outcome, _) => outcome,
+    };
+    match serve(checked) {
         Ok(value) if NOTICES.lock().is_empty() => value.raw(),
         Ok(value) => signal(value.into(), None).raw(),
         Err(failure) => signal(().into(), Some(failure)).raw(),
@@ -175,6 +183,15 @@ fn describe_failure(failure: Failure) -> Value {
         Failure::OutOfBounds => {
             let (message, classes) = ("subscript out of bounds", "subscriptOutOfBoundsError");
             return list!(level = "error", kind = "argument", message = message, classes = classes);
+        }
+        Failure::NoDerivative => {
+            let message = "this call has no derivative. ?gpu_gradient lists those that have.";
+            return condition("error", "gradient", message.to_owned(), list!());
+        }
+        Failure::ActiveRead => {
+            let message = "this call reads a value that depends on the parameters, and its \
+                           derivative would be lost on the host. See ?gpu_gradient.";
+            return condition("error", "gradient", message.to_owned(), list!());
         }
         Failure::Fallback { message, bytes } => {
             return condition("error", "fallback", message, list!(bytes = bytes as f64));

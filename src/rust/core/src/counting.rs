@@ -2,6 +2,7 @@
 
 use crate::graph::{IndexBounds, Primitive, Repeatable};
 use crate::ops::named::{ADD, IDENTICAL, SUBTRACT};
+use crate::tape::{self, Step};
 use crate::tiles::{self, Pass, Sequence};
 use crate::trace::Work;
 use crate::{Array, Buffer, DType, Launch, Operand, Result};
@@ -58,6 +59,11 @@ impl Array {
 
     /// The elements at which `mask`, of the same length, is true; and an NA for each NA.
     pub fn filter(&self, mask: &Array) -> Result<Array> {
+        if tape::is_recording() {
+            return tape::record(Step::Filter, vec![self.into(), mask.into()], || {
+                self.filter(mask)
+            });
+        }
         self.device().require_same("[", mask.device())?;
         assert_eq!(self.len(), mask.len());
         let filter = |pair: &[Array]| pair[1].list(Some((&*pair[0].evaluate()?, pair[0].dtype())));

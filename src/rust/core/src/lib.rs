@@ -29,6 +29,7 @@ mod schedule;
 pub mod sparse;
 pub mod stats;
 pub mod subscript;
+pub mod tape;
 mod tiles;
 pub mod trace;
 pub mod transfer;

@@ -3,6 +3,7 @@
 use crate::graph::{Repeatable, Walk};
 use crate::layout::{Axis, Layout};
 use crate::ops::named::{ADD, MULTIPLY, SUBTRACT};
+use crate::tape::{self, Step};
 use crate::tiles::{block_of_matrix, ranges, Output};
 use crate::{Array, DType, Device, Result};
 
@@ -128,6 +129,7 @@ impl Array {
         device.require_same("[<-", values.device())?;
         let (array, len) = (self.cast(dtype)?, extents.iter().product());
         if subscripts.iter().any(|subscript| subscript.len() == 0) {
+            tape::account_for(values);
             let nothing = Selection::Regular(Layout::range(0, 0));
             return match len > self.len() {
                 true => array.assigned(len, &nothing, &values.recycled(0)?),
@@ -144,7 +146,10 @@ impl Array {
         let selection = Selection::new(device, extents, &subscripts?)?;
         let values = values.recycled(selection.len())?;
         match &selection {
-            Selection::Regular(layout) if *layout == Layout::range(0, len) => return Ok(values),
+            Selection::Regular(layout) if *layout == Layout::range(0, len) => {
+                tape::account_for(&array);
+                return Ok(values);
+            }
             Selection::Regular(_) => {}
             Selection::Listed(positions) => device.require_same("[<-", positions.device())?,
         }
@@ -170,6 +175,10 @@ impl Array {
     /// recycled, and its number of rows. All have one type, and there is at least one.
     pub fn stack(parts: &[(Array, usize)], cols: usize) -> Result<Array> {
         let (arrays, rows): (Vec<Array>, Vec<usize>) = parts.iter().cloned().unzip();
+        if tape::is_recording() {
+            let operands = arrays.iter().map(Into::into).collect();
+            return tape::record(Step::Stack(rows, cols), operands, || Self::stack(parts, cols));
+        }
         let height: usize = rows.iter().sum();
         if let Some((only, _)) = parts.iter().find(|(_, rows)| *rows == height) {
             return only.recycled(height * cols);

@@ -13,6 +13,7 @@ use crate::object::Object;
 use crate::rules::matrix::{transpose, Product};
 use crate::rules::Vector;
 use crate::signal::Result;
+use crate::tracing::is_tracing;
 use crate::{r, session};
 
 /// R's `t`. `NULL` unless `x` is a real [`Vector`].
@@ -49,7 +50,8 @@ fn matrix_named_product(name: &Object, x: &Object, y: &Object, tf32: &Object) ->
 }
 
 /// The result and the status, or `NULL` if the work is too large for one kernel. `shape` is the order,
-/// the rows of `x`, and the rows and columns of `sides`, which may be `NULL`.
+/// the rows of `x`, and the rows and columns of `sides`, which may be `NULL`. While a function is
+/// traced, the status stays on the device.
 fn matrix_small(
     task: &Object,
     x: &Object,
@@ -66,8 +68,9 @@ fn matrix_small(
     let has_sides = !sides.is_null();
     let [x, sides] = arrays(x, if has_sides { sides } else { x })?;
     let sides = has_sides.then_some((&sides, side_rows));
-    let (values, status) = request.run((&x, rows), sides, DType::from_name(dtype.text())?)?;
-    Ok(Object::list(&[result(values)?, doubles(&status)?])?)
+    let [values, status] = request.run((&x, rows), sides, DType::from_name(dtype.text())?)?;
+    let status = if is_tracing() { result(status) } else { doubles(&status.to_doubles()?) };
+    Ok(Object::list(&[result(values)?, status?])?)
 }
 
 /// The factor, or else a plain number: the order of the minor that is not positive.

@@ -22,6 +22,7 @@ mod sitrep;
 mod sparse;
 mod subscript;
 mod summary;
+mod tape;
 mod tracing;
 
 use std::ptr::null;
@@ -52,6 +53,7 @@ const MODULES: &[&[Routine]] = &[
     sparse::ROUTINES,
     subscript::ROUTINES,
     summary::ROUTINES,
+    tape::ROUTINES,
     tracing::ROUTINES,
 ];
 

@@ -61,6 +61,17 @@ fn shape_view(x: &Object, offset: &Object, extents: &Object, steps: &Object) -> 
     result(array(x)?.view(&layout(offset.count()?, extents, steps)?)?)
 }
 
+/// `x` with `values` of its type at the positions of a view, which are distinct.
+fn shape_placed(
+    x: &Object,
+    offset: &Object,
+    extents: &Object,
+    steps: &Object,
+    values: &Object,
+) -> Result<Object> {
+    result(array(x)?.placed(&layout(offset.count()?, extents, steps)?, &array(values)?)?)
+}
+
 fn shape_recycled(x: &Object, len: &Object) -> Result<Object> {
     result(recycled(&array(x)?, len.count()?)?)
 }
@@ -156,6 +167,7 @@ routines! {
     shape_filled(value, dtype, len, like),
     shape_positions(offset, extents, steps, like),
     shape_view(x, offset, extents, steps),
+    shape_placed(x, offset, extents, steps, values),
     shape_recycled(x, len),
     shape_extract(x, extents, list),
     shape_replace(x, extents, list, values, dtype),

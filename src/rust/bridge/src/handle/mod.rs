@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
 
 use extendr_ffi::{R_ExternalPtrProtected, R_SetExternalPtrProtected, SEXP};
-use gpuvec_core::{Array, DType, Device, Error};
+use gpuvec_core::{tape, Array, DType, Device, Error};
 use parking_lot::Mutex;
 
 use crate::object::Object;
@@ -78,6 +78,9 @@ pub struct Handle<'a> {
 /// Makes an external pointer. `host_copy` is R's `NULL` unless the place is [`Place::Saved`].
 pub fn new_pointer(dtype: DType, len: usize, place: Place, host_copy: SEXP) -> Result<Object> {
     window::bound_total();
+    if let Place::Device(array) = &place {
+        tape::account_for(array);
+    }
     let (place, counted) = (Mutex::new(place), AtomicBool::new(false));
     let state = Contents {
         dtype,
@@ -172,7 +175,10 @@ impl Handle<'_> {
         device: impl FnOnce() -> gpuvec_core::Result<&'static Device>,
     ) -> Result<Array> {
         match self.place() {
-            Place::Device(array) => Ok(array),
+            Place::Device(array) => {
+                tape::take(&array);
+                Ok(array)
+            }
             Place::Freed => Err(Error::Freed.into()),
             Place::Saved => {
                 // SAFETY: a saved handle has a host copy, which the pointer protects.

@@ -4,13 +4,13 @@ use std::sync::atomic::Ordering;
 
 use extendr_ffi::DATAPTR_RO;
 use gpuvec_core::transfer::HostMut;
-use gpuvec_core::{Array, Error};
+use gpuvec_core::{tape, Array, Error};
 
 use super::{Handle, Place};
 use crate::fallback;
 use crate::host::{self, Element};
 use crate::object::Object;
-use crate::signal::Result;
+use crate::signal::{Failure, Result};
 
 /// One copy from a device takes about as long as adding this many elements to it.
 const ELEMENTS_PER_COPY: usize = 4096;
@@ -105,6 +105,7 @@ impl Handle<'_> {
     /// For callers that found no host copy, and so no saved array.
     fn resident(&self) -> Result<Array> {
         match self.place() {
+            Place::Device(array) if tape::is_active(&array) => Err(Failure::ActiveRead),
             Place::Device(array) => Ok(array),
             _ => Err(Error::Freed.into()),
         }

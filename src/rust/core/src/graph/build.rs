@@ -5,6 +5,7 @@ use crate::lines::Lines;
 use crate::ops::named::IF_ELSE;
 use crate::ops::Op;
 use crate::reduce::Reduction;
+use crate::tape::{self, Step};
 use crate::{DType, Device, Error, Result};
 
 impl Array {
@@ -40,6 +41,10 @@ impl Array {
         domain: DType,
         operands: Vec<Operand>,
     ) -> Result<Array> {
+        if tape::is_recording() {
+            let apply = || Self::applied(device, len, op, domain, operands.clone());
+            return tape::record(Step::Map(op), operands.clone(), apply);
+        }
         Self::pending(device, len, Primitive::Map(op), domain, operands)
     }
 
@@ -62,6 +67,9 @@ impl Array {
     }
 
     pub fn cast(&self, dtype: DType) -> Result<Array> {
+        if tape::is_recording() {
+            return tape::record(Step::Cast, vec![self.into()], || self.cast(dtype));
+        }
         if dtype == self.dtype() {
             return Ok(self.clone());
         }
@@ -74,6 +82,11 @@ impl Array {
 
     /// A double for each line.
     pub fn reduced(&self, lines: Lines, reduction: Reduction) -> Result<Array> {
+        if tape::is_recording() {
+            return tape::record(Step::Reduce(reduction, lines), vec![self.into()], || {
+                self.reduced(lines, reduction)
+            });
+        }
         if self.is_empty() {
             return Self::filled(
                 self.device(),
@@ -102,6 +115,10 @@ impl Array {
     pub fn scanned(&self, lines: Lines, name: &str) -> Result<Array> {
         assert_eq!(lines.elements(), self.len());
         let (reduction, dtype) = Reduction::of_scan(name, self.dtype())?;
+        if tape::is_recording() {
+            let scan = || self.scanned(lines, name);
+            return tape::record(Step::Scan(reduction, lines), vec![self.into()], scan);
+        }
         let primitive = Primitive::Scan(reduction, lines);
         let scanned =
             Self::pending(self.device(), self.len(), primitive, dtype, vec![self.into()])?;

@@ -11,6 +11,7 @@ use crate::layout::{Layout, MAX_RANK};
 use crate::memory::Spilled;
 use crate::ops::named::ADD;
 use crate::subscript::Selection;
+use crate::tape::{self, Step};
 use crate::tiles::{self, Output, Patch};
 use crate::trace::Work;
 use crate::{Buffer, DType, Error, Launch, Result};
@@ -74,6 +75,12 @@ impl Array {
         values: &Array,
     ) -> Result<Array> {
         assert_eq!((values.dtype(), values.len()), (self.dtype(), selection.len()));
+        if tape::is_recording() {
+            let operands = [&self, values].into_iter().chain(selection.positions());
+            let operands = operands.map(Into::into).collect();
+            let step = Step::Assign(selection.layout().cloned());
+            return tape::record(step, operands, || self.assigned(len, selection, values));
+        }
         let storage = self.storage_for(len)?;
         let storage = if let Some(buffer) = storage.buffer_of_temporary() {
             // The result is a new node, since recipes may know the old one.

@@ -6,6 +6,7 @@ use super::{is_small_share, Array, Expression, NodeState, Operand, Primitive};
 use crate::layout::{Axis, Layout, MAX_RANK};
 use crate::ops::named::{ADD, SUBTRACT};
 use crate::program::Lookup;
+use crate::tape::{self, Step};
 use crate::{DType, Device, Result};
 
 impl Array {
@@ -38,6 +39,11 @@ impl Array {
 
     /// The elements at the positions of `layout`.
     pub fn view(&self, layout: &Layout) -> Result<Array> {
+        if tape::is_recording() {
+            return tape::record(Step::View(layout.clone()), vec![self.into()], || {
+                self.view(layout)
+            });
+        }
         assert!(layout.fits(self.len()));
         if layout.is_empty() {
             return Self::filled(self.device(), self.dtype(), 0, 0.0);
@@ -80,11 +86,19 @@ impl Array {
             return self.view(&Layout::range(0, len));
         }
         assert!(!self.is_empty());
+        if tape::is_recording() {
+            return tape::record(Step::Cast, vec![self.into()], || self.recycled(len));
+        }
         Self::pending(self.device(), len, Primitive::Cast, self.dtype(), vec![self.into()])
     }
 
     /// The elements at `positions`, which count from one; NA where there is none.
     pub fn take(&self, positions: &Array) -> Result<Array> {
+        if tape::is_recording() {
+            return tape::record(Step::Take, vec![self.into(), positions.into()], || {
+                self.take(positions)
+            });
+        }
         // A growing array would be copied to serve as a table. Its storage gives the same.
         self.storage().as_ref().unwrap_or(self).find(Lookup::Element, positions)
     }

@@ -9,6 +9,7 @@ pub use many::Segments;
 use crate::layout::Layout;
 use crate::memory::host;
 use crate::reduce::Reduction;
+use crate::tape::{self, Step};
 use crate::tiles::{self, block_of_matrix, ranges, Partials, Pass};
 use crate::{Array, Result};
 
@@ -24,6 +25,11 @@ impl Array {
         [groups, cols]: [usize; 2],
         reduction: Reduction,
     ) -> Result<Array> {
+        if tape::is_recording() {
+            let step = Step::Groups(reduction, [groups, cols]);
+            let reduce = || self.by_group(codes, [groups, cols], reduction);
+            return tape::record(step, vec![self.into(), codes.into()], reduce);
+        }
         assert_eq!(codes.len() * cols, self.len());
         self.device().require_same("rowsum", codes.device())?;
         let whole = || self.by_group_at_once(codes, [groups, cols], reduction);

@@ -6,6 +6,7 @@ use crate::layout::{Axis, Layout};
 use crate::lines::Lines;
 use crate::ops::named::TERM;
 use crate::reduce::{Missing, DOT};
+use crate::tape::{self, Step};
 use crate::trace::Work;
 use crate::{Array, DType, Error, Result};
 
@@ -143,6 +144,12 @@ impl Array {
         transposes: [bool; 2],
         tf32: bool,
     ) -> Result<Array> {
+        if tape::is_recording() {
+            let extents = [rows, depth, cols, count];
+            let step = Step::Product(extents, transposes, tf32);
+            let multiply = || self.multiply(right, extents, transposes, tf32);
+            return tape::record(step, vec![self.into(), right.into()], multiply);
+        }
         let device = self.device();
         device.require_same("%*%", right.device())?;
         let dtype = real(self.dtype().max(right.dtype()));

@@ -116,7 +116,7 @@ impl Request {
         (matrix, rows): (&Array, usize),
         sides: Option<(&Array, usize)>,
         dtype: DType,
-    ) -> Result<(Array, Vec<f64>)> {
+    ) -> Result<[Array; 2]> {
         let (device, Self { task, order, .. }) = (matrix.device(), self);
         let cols = sides.map_or(order, |(sides, rows)| sides.len() / rows);
         assert!(self.is_small(cols) && dtype.is_real() && order <= rows.min(matrix.len() / rows));
@@ -139,7 +139,6 @@ impl Request {
         };
         let work = || Work::on(task.name(), &[&values]).plus(out.bytes());
         device.launch(work, |backend| backend.linalg().run_small(&job))?;
-        let status = Array::from_buffer(status, DType::Double).to_doubles()?;
-        Ok((Array::from_buffer(out, dtype), status))
+        Ok([Array::from_buffer(out, dtype), Array::from_buffer(status, DType::Double)])
     }
 }

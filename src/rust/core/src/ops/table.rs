@@ -142,6 +142,7 @@ pub static DISTRIBUTIONS: &[Op] = &[
     portable!("choose",       96, Any, binomial_coefficient(a, b)),
     portable!("lchoose",      96, Any, log_choose(a, b)),
 
+    portable!("psigamma",    256, Any, polygamma(a, b)),
     portable!("dnorm",        24, Any, normal_density(a, b, c; d)).that(Parametric),
     portable!("pnorm",        40, Any, normal_probability(a, b, c; d, e)).that(Parametric),
     portable!("qnorm",       128, Any, normal_quantile(a, b, c; d, e)).that(Parametric),
@@ -247,4 +248,6 @@ pub static INTERNAL: &[Op] = &[
     row!("square", Real, 1, "a * a", |a| a * a),
     // A term of a matrix product, in which NA wins over NaN.
     row!("term", Real, 1, "term<EXACT>(a, b)", |a, b| term(a, b), Own),
+    // A product of derivatives, in which zero wins over NaN and infinity.
+    row!("chain", Real, 1, "(a == 0 || b == 0 ? 0 : a * b)", |a, b| if a == 0.0 || b == 0.0 { 0.0 } else { a * b }),
 ];

@@ -5,6 +5,7 @@ use super::Order;
 use crate::layout::{Axis, Layout};
 use crate::lines::Lines;
 use crate::ops::named::{ADD, MULTIPLY};
+use crate::tape::{self, Step};
 use crate::trace::Work;
 use crate::{tiles, Array, Buffer, DType, Launch, Result};
 
@@ -57,6 +58,11 @@ impl Sorted {
 
 impl Array {
     pub fn sorted_along(&self, lines: Lines, order: Order) -> Result<Array> {
+        if tape::is_recording() {
+            return tape::record(Step::Sort(order, lines), vec![self.into()], || {
+                self.sorted_along(lines, order)
+            });
+        }
         let whole = || self.sorted_at_once(lines, order);
         if lines.count() == 1 || self.is_empty() {
             return whole();

@@ -58,6 +58,7 @@ impl Array {
 
     /// Stores the arrays that are pending. Those of one length share a kernel where they can.
     pub fn evaluate_together(arrays: &[Array]) -> Result<()> {
+        let _pause = crate::tape::Pause::new();
         while let Some(first) = arrays.iter().find(|array| array.is_pending()) {
             let mut group: Vec<Array> = Vec::new();
             for array in arrays.iter().filter(|array| array.is_pending()) {

@@ -19,6 +19,7 @@ mod draws;
 mod gamma;
 mod hypergeometric;
 mod incomplete;
+mod polygamma;
 mod probability;
 mod saddle;
 mod search;
@@ -41,6 +42,7 @@ files!(
     gamma,
     hypergeometric,
     incomplete,
+    polygamma,
     probability,
     saddle,
     search

@@ -1,0 +1,104 @@
+# Reverse-mode derivatives of R functions.
+
+gpu_gradient <- function(f, value = FALSE) {
+  arguments <- parameter_arguments(f)
+  fields <- list(.f = gpu_accelerate(f), .original = f, .value = as_flag(value, "value"))
+  home <- list2env(fields, parent = topenv())
+  structure(
+    as.function(c(arguments, quote(.run_gradient())), home),
+    class = c("gpuvec_gradient", "function")
+  )
+}
+
+print.gpuvec_gradient <- function(x, ...) {
+  cat("<gpu_gradient>\n")
+  print(environment(x)$.original)
+  invisible(x)
+}
+
+# Those of `f`, of which the first has a name.
+parameter_arguments <- function(f) {
+  if (!is.function(f)) {
+    stop_argument("`f` must be a function, not ", describe_class(f), ".")
+  }
+  arguments <- if (!is.null(args(f))) as.list(formals(args(f)))
+  if (length(arguments) == 0L) {
+    stop_argument("`f` must have an argument for the parameters.")
+  }
+  if (names(arguments)[1L] == "...") c(formals(function(.x) NULL), arguments) else arguments
+}
+
+# Saved functions call this, and keep `.f`, `.original` and `.value` beside them.
+.run_gradient <- function() {
+  frame <- parent.frame()
+  home <- parent.env(frame)
+  arguments <- formals(sys.function(sys.parent()))
+  names <- names(arguments)
+  is_given <- function(name) name == "..." || !evaluate_in(frame, call("missing", as.name(name)))
+  parameters <- if (is_given(names[1L]) || !has_default(arguments, names[1L])) {
+    base_rules(get(names[1L], frame))
+  } else {
+    eval(arguments[[1L]], frame, environment(home$.original))
+  }
+  given <- Filter(is_given, names[-1L])
+  others <- `names<-`(lapply(given, as.name), replace(given, given == "...", ""))
+  call_with <- eval(call("function", formals(function(.p) NULL), as.call(c(quote(.f), quote(.p), others))), frame)
+  found <- value_and_gradient(call_with, parameters)
+  untraced(if (home$.value) found else found$gradient)
+}
+
+# The arrays in a nested list of parameters.
+parameter_arrays <- function(x) {
+  if (is.null(x) || typeof(x) == "list" && (!is.object(x) || is.data.frame(x))) {
+    return(do.call(c, c(list(list()), lapply(unname(unclass(x)), parameter_arrays))))
+  }
+  if (!is_operand(x) || !is.numeric(x)) {
+    stop_argument("the parameters must be real arrays or lists of them, not ", describe_class(x), ".")
+  }
+  list(x)
+}
+
+# `x` with a list of other `arrays` in the place of its own. Each gets the shape of the one that it
+# replaces, and stands for a plain value if that does.
+with_parameter_arrays <- function(x, arrays) {
+  used <- 0L
+  rebuilt <- function(x) {
+    if (is.null(x)) {
+      return(NULL)
+    }
+    if (typeof(x) == "list") {
+      return(`attributes<-`(lapply(unclass(x), rebuilt), attributes(x)))
+    }
+    used <<- used + 1L
+    values <- with_attributes(as_device_vector(arrays[[used]], real_type(x)), shape_attributes(x))
+    if (is_gpu(x) && !is_traced(x)) as_gpu(values) else traced(values)
+  }
+  rebuilt(x)
+}
+
+# Calls `fun` with new `parameters` on a tape of its own, and `sweep` with its result and their arrays.
+differentiated <- function(fun, parameters, sweep) {
+  arrays <- parameter_arrays(parameters)
+  like <- Find(is_gpu, arrays)
+  with_tape({
+    arrays <- lapply(arrays, function(x) {
+      native(.Call(wrap__tape_parameter, as_device_vector(x, real_type(x), like)))
+    })
+    result <- fun(with_parameter_arrays(parameters, arrays))
+    sweep(result, arrays)
+  })
+}
+
+value_and_gradient <- function(fun, parameters) {
+  differentiated(fun, parameters, function(value, arrays) {
+    if (!is_operand(value) || length(value) != 1L) {
+      what <- if (is_operand(value)) sprintf("%.0f numbers", length(value)) else describe_class(value)
+      stop_argument("`f` must give one real number, not ", what, ".")
+    }
+    seed <- filled(1, real_type(value), 1, value)
+    gradient <- swept(list(value), list(seed), arrays)
+    # While they are pending, they hold all that the function has computed.
+    native(.Call(wrap__array_evaluate, c(list(value), gradient)))
+    list(value = value, gradient = with_parameter_arrays(parameters, gradient))
+  })
+}

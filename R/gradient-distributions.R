@@ -3,8 +3,8 @@
 #
 # Each family has
 #   scores  the derivatives of the logarithm of the density, in the point and in each parameter
-#   drifts  for each parameter, the derivative of the lower probability divided by the density. It is
-#           NULL where there is none, and NA where it has no closed form.
+#   drifts  for each parameter, the derivative of the lower probability divided by the density.
+#           It is NULL where there is none, and NA where it has no closed form.
 family_of <- function(scores, drifts, is_discrete = FALSE) {
   list(scores = scores, drifts = drifts, is_discrete = is_discrete)
 }
@@ -87,14 +87,16 @@ families <- list(
 # The weights of the central difference of order eight.
 central_weights <- c(4 / 5, -1 / 5, 4 / 105, -1 / 280)
 
-# The derivative of the logarithm of a tail in the shape that is operand `at` of the row `name`. That
-# is smooth on the scale of the shape, or for a large one of its root. So a difference of high order
-# keeps about twelve digits, and can be differentiated again.
+# The derivative of the logarithm of a tail, in the shape that is operand `at` of the row `name`.
+# That is smooth on the scale of the shape, or of its root if it is large. So a difference of high
+# order keeps about twelve digits, and can be differentiated again.
 shape_slope <- function(name, operands, at) {
   operands <- lapply(operands, function(x) if (is_gpu(x)) as_device_vector(x, "double") else x)
   shape <- operands[[at]]
   step <- 2^floor(log2(row_of("min", shape, sqrt(shape))) - 6)
-  tail_at <- function(by) do.call(row_of, c(name, replace(operands, at, list(shape + by * step)), 1))
+  tail_at <- function(by) {
+    do.call(row_of, c(name, replace(operands, at, list(shape + by * step)), 1))
+  }
   terms <- Map(function(by, weight) weight * (tail_at(by) - tail_at(-by)), 1:4, central_weights)
   Reduce(`+`, terms) / step
 }

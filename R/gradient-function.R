@@ -1,5 +1,5 @@
 # The derivatives of a gpu_function(). Each is another such function, whose tree carries a *tangent*
-# beside each value that depends on one input. So it takes the same branches and runs the same loops.
+# beside each value that depends on one input. So it takes the same branches and loops.
 #
 # A *dual* is a list of a `tree`, and whether its value `depends` on that input. If so, the tree
 # leaves the tangent in a variable that all share. The `pass` is an environment with
@@ -15,7 +15,8 @@ differentiable_map <- function(unit, inputs, run) {
     lapply(seq_along(inputs), function(at) {
       if (wanted[at]) {
         slope <- differentiable_map(derivative_unit(unit, at), inputs, run)
-        folded(chain(g, as_device_vector(slope, type_of(g))), length(inputs[[at]]), length(g) / length(y))
+        own <- chain(g, as_device_vector(slope, type_of(g)))
+        folded(own, length(inputs[[at]]), length(g) / length(y))
       }
     })
   })
@@ -28,7 +29,7 @@ derivative_unit <- function(unit, input) {
     # A loop may carry a dependence back to earlier code, so this repeats until it finds no more.
     dependent <- integer()
     repeat {
-      pass$tangents <- replace(rep(NA, unit$variables), dependent, pass$tangent + seq_along(dependent))
+      pass$tangents <- pass$tangent + match(seq_len(unit$variables), dependent)
       pass$variables <- pass$tangent + length(dependent)
       pass$found <- dependent
       tree <- in_sequence(with_tangent(dual(unit$tree, pass), pass), read_node(pass$tangent))
@@ -82,7 +83,7 @@ dual_of_parts <- function(tree, parts, pass) {
   with_parts(tree, lapply(parts, function(part) if (is.list(part)) dual(part, pass)$tree else part))
 }
 
-# The tree for the value that `variable` gets from the dual `own`. It also sets the variable's tangent.
+# The tree for the value that `variable` gets from the dual `own`. It also sets its tangent.
 assigned_dual <- function(variable, own, pass) {
   if (own$depends) pass$found <- union(pass$found, variable)
   tangent <- pass$tangents[variable]
@@ -96,7 +97,8 @@ dual_of_operation <- function(tree, parts, pass) {
   name <- parts[[1L]]
   duals <- lapply(parts[-1L], dual, pass)
   depends <- vapply(duals, `[[`, NA, "depends")
-  if (!any(depends) || is.element(name, flat_operations) || is.null(partials_of(name, length(duals)))) {
+  # Only flat and logical operations have no formulas.
+  if (!any(depends) || is.null(partials_of(name, length(duals)))) {
     return(with_parts(tree, c(name, lapply(duals, `[[`, "tree"))))
   }
   code <- list()
@@ -155,14 +157,15 @@ dual_of_for <- function(tree, parts, pass) {
 dual_forms <- list(
   input = function(tree, parts, pass) {
     depends <- parts[[1L]] == pass$input
-    list(tree = if (depends) in_sequence(assign_node(pass$tangent, 1), tree) else tree, depends = depends)
+    if (depends) tree <- in_sequence(assign_node(pass$tangent, 1), tree)
+    list(tree = tree, depends = depends)
   },
   read = function(tree, parts, pass) {
     tangent <- pass$tangents[parts[[1L]]]
-    if (is.na(tangent)) {
-      return(list(tree = tree, depends = FALSE))
+    if (!is.na(tangent)) {
+      tree <- followed_by(tree, assign_node(pass$tangent, read_node(tangent)), pass)
     }
-    list(tree = followed_by(tree, assign_node(pass$tangent, read_node(tangent)), pass), depends = TRUE)
+    list(tree = tree, depends = !is.na(tangent))
   },
   assign = function(tree, parts, pass) {
     own <- dual(parts[[2L]], pass)
@@ -174,7 +177,8 @@ dual_forms <- list(
   },
   sequence = function(tree, parts, pass) {
     duals <- lapply(parts, dual, pass)
-    with_parts(tree, lapply(duals, `[[`, "tree"), length(duals) > 0L && duals[[length(duals)]]$depends)
+    depends <- length(duals) > 0L && duals[[length(duals)]]$depends
+    with_parts(tree, lapply(duals, `[[`, "tree"), depends)
   },
   `if` = function(tree, parts, pass) {
     duals <- lapply(parts, dual, pass)
@@ -201,8 +205,8 @@ is_tree <- function(x) {
 }
 
 applied_tree <- function(name, operands) {
-  trees <- lapply(operands, function(x) if (is_tree(x)) x$tree else node("constant", 0L, as_host(x)))
-  as_tree(list("apply", 0L, c(name, unname(trees))))
+  tree_of <- function(x) if (is_tree(x)) x$tree else node("constant", 0L, as_host(x))
+  as_tree(list("apply", 0L, c(name, lapply(unname(operands), tree_of))))
 }
 
 Ops.gpuvec_tree <- function(e1, e2) {

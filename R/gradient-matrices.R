@@ -97,18 +97,14 @@ determinant_rule <- function(x, logarithm) {
   }
 }
 
-through_triangle <- function(r, sides, upper, transpose) {
-  rule <- triangle_rule(r, sides, upper, transpose)
-  with_rule(substituted(r, sides, upper, transpose), list(r, sides), rule)
-}
-
-triangle_rule <- function(r, sides, upper, transpose) {
+triangle_rule <- function(r, sides, upper, transpose, unit = FALSE) {
   function(g, y, wanted) {
     y <- plain_matrix(y)
-    own <- through_triangle(plain_matrix(r, type_of(y), y), plain_matrix(g), upper, !transpose)
+    own <- substituted(plain_matrix(r, type_of(y), y), plain_matrix(g), upper, !transpose, unit)
     of_factor <- if (wanted[1L]) {
       pair <- if (transpose) list(y, own) else list(own, y)
-      of_whole_matrix(-weighted_triangle(times(pair[[1L]], pair[[2L]], FALSE, TRUE), upper), r)
+      whole <- times(pair[[1L]], pair[[2L]], transpose_y = TRUE)
+      of_whole_matrix(-weighted_triangle(whole, upper, !unit), r)
     }
     list(of_factor, if (wanted[2L]) of_whole_matrix(own, sides))
   }
@@ -118,7 +114,7 @@ triangle_rule <- function(r, sides, upper, transpose) {
 cholesky_rule <- function(g, y, wanted) {
   y <- plain_matrix(y)
   inner <- weighted_triangle(times(plain_matrix(g), y, transpose_y = TRUE), TRUE, 0.5)
-  both <- through_triangle(y, t(through_triangle(y, inner, TRUE, FALSE)), TRUE, FALSE)
+  both <- substituted(y, t(substituted(y, inner)))
   list(weighted_triangle(both + t(both), TRUE, 0.5))
 }
 
@@ -170,7 +166,9 @@ fourier_rule <- function(extents, inverse) {
 distance_rule <- function(x, metric) {
   n <- nrow(x)
   function(g, y, wanted) {
-    square <- function(x) as_device_vector(as.matrix.gpuvec_dist(with_attributes(x, list(Size = n))))
+    square <- function(x) {
+      as_device_vector(as.matrix.gpuvec_dist(with_attributes(x, list(Size = n))))
+    }
     extents <- c(n, n, ncol(x))
     gaps <- view(x, 0, extents, c(1, 0, n)) - view(x, 0, extents, c(0, 1, n))
     terms <- switch(metric,

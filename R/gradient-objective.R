@@ -1,7 +1,7 @@
 # A function with its gradient and Hessian, for optim() and nlminb().
 
-# The cotangents of one array in a sweep for the Hessian take at most this share of the memory limit,
-# and this many bytes.
+# The cotangents of one array in a sweep for the Hessian take at most this share of the memory
+# limit, and this many bytes.
 hessian_share <- 1 / 16
 hessian_bytes <- 2^30
 

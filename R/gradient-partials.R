@@ -1,8 +1,8 @@
 # The partial derivatives of the engine's elementwise operations.
 #
-# A formula has the operands `a` to `f`, as in the engine's tables, and the result `y`. Each may be a
-# plain number, an array, or the tree of a gpu_function(). So a formula uses only the operators, the
-# Math group, row_of() and pick().
+# A formula has the operands `a` to `f`, as in the engine's tables, and the result `y`. Each may be
+# a plain number, an array, or the tree of a gpu_function(). So a formula uses only the operators,
+# the Math group, row_of() and pick().
 
 # A row of the engine's tables.
 row_of <- function(name, ...) {
@@ -34,7 +34,9 @@ partials_of <- function(name, arity) {
   partials[[paste(name, arity)]] %or% partials[[name]] %or% distribution_partials(name)
 }
 
-chosen_operand <- alist(pick(row_of("identical", y, a), 1, 0), pick(row_of("identical", y, a), 0, 1))
+chosen_operand <- alist(
+  pick(row_of("identical", y, a), 1, 0), pick(row_of("identical", y, a), 0, 1)
+)
 
 # The derivative of the `part` of a function of a complex number, in the part `side` of that number.
 # `slope` has the parts of the complex derivative.

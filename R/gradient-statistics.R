@@ -65,7 +65,7 @@ statistic_slopes <- list(
   min = extreme_slope, max = extreme_slope, last_min = extreme_slope, last_max = extreme_slope
 )
 
-# Each line of `x` moved towards its start `by` some places, or towards its end for a negative number.
+# Each line of `x` moved towards its start `by` some places, or if negative towards its end.
 shifted_lines <- function(x, extents, by, fill) {
   inner <- extents[1L]
   kept <- inner * (extents[2L] - abs(by))

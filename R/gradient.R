@@ -38,12 +38,13 @@ parameter_arguments <- function(f) {
   parameters <- if (is_given(names[1L]) || !has_default(arguments, names[1L])) {
     base_rules(get(names[1L], frame))
   } else {
-    eval(arguments[[1L]], frame, environment(home$.original))
+    eval(arguments[[1L]], environment(home$.original))
   }
   given <- Filter(is_given, names[-1L])
   others <- `names<-`(lapply(given, as.name), replace(given, given == "...", ""))
-  call_with <- eval(call("function", formals(function(.p) NULL), as.call(c(quote(.f), quote(.p), others))), frame)
-  found <- value_and_gradient(call_with, parameters)
+  code <- as.call(c(quote(.f), quote(.parameters), others))
+  objective <- as.function(c(formals(function(.parameters) NULL), code), frame)
+  found <- value_and_gradient(objective, parameters)
   untraced(if (home$.value) found else found$gradient)
 }
 
@@ -53,7 +54,7 @@ parameter_arrays <- function(x) {
     return(do.call(c, c(list(list()), lapply(unname(unclass(x)), parameter_arrays))))
   }
   if (!is_operand(x) || !is.numeric(x)) {
-    stop_argument("the parameters must be real arrays or lists of them, not ", describe_class(x), ".")
+    stop_argument("the parameters must be real arrays or lists, not ", describe_class(x), ".")
   }
   list(x)
 }
@@ -76,7 +77,8 @@ with_parameter_arrays <- function(x, arrays) {
   rebuilt(x)
 }
 
-# Calls `fun` with new `parameters` on a tape of its own, and `sweep` with its result and their arrays.
+# Calls `fun` with new `parameters` on a tape of its own. Then `sweep` gets its result and their
+# arrays.
 differentiated <- function(fun, parameters, sweep) {
   arrays <- parameter_arrays(parameters)
   like <- Find(is_gpu, arrays)
@@ -92,7 +94,7 @@ differentiated <- function(fun, parameters, sweep) {
 value_and_gradient <- function(fun, parameters) {
   differentiated(fun, parameters, function(value, arrays) {
     if (!is_operand(value) || length(value) != 1L) {
-      what <- if (is_operand(value)) sprintf("%.0f numbers", length(value)) else describe_class(value)
+      what <- if (is_operand(value)) paste(length(value), "numbers") else describe_class(value)
       stop_argument("`f` must give one real number, not ", what, ".")
     }
     seed <- filled(1, real_type(value), 1, value)

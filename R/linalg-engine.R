@@ -110,8 +110,10 @@ substituted <- function(factor, sides, upper = TRUE, transpose = FALSE, unit = F
     factor <- leading_block(factor, nrow(sides), nrow(sides))
   }
   shape <- as.double(c(dim(sides), nrow(factor)))
-  values <- native(.Call(wrap__matrix_substitute, factor, sides, shape, c(upper, transpose, unit)))
-  shaped(values, nrow(sides), ncol(sides))
+  flags <- c(upper, transpose, unit)
+  values <- function() native(.Call(wrap__matrix_substitute, factor, sides, shape, flags))
+  rule <- triangle_rule(factor, sides, upper, transpose, unit)
+  with_rule(shaped(values(), nrow(sides), ncol(sides)), list(factor, sides), rule)
 }
 
 # Doubles on the host: the statistic `name` for each column of `values`, which are laid out as `x`.

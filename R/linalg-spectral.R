@@ -33,7 +33,7 @@ differentiable_svd <- function(x, counts) {
   parts <- with_rule(
     `names<-`(tall_svd(x, rep(ncol(x), 2L)), c("d", "u", "v")), list(x), singular_rule
   )
-  list(parts$d, leading_block(parts$u, nrow(x), counts[1L]), leading_block(parts$v, ncol(x), counts[2L]))
+  c(parts[1L], Map(leading_block, parts[2:3], dim(x), counts))
 }
 
 tall_svd <- function(x, counts) {

@@ -3,8 +3,8 @@
 # Of the type of `x`. Ranks beyond the `present` values are taken to the nearer end.
 order_statistics <- function(x, ranks, present) {
   if (is_tracing() && present > 0) {
-    found <- take(sort_lines(x, one_line(x)), as_device_vector(clamped_ranks(ranks, present), like = x))
-    return(traced(as_device_vector(found, typeof(x))))
+    ranks <- as_device_vector(clamped_ranks(ranks, present), like = x)
+    return(traced(as_device_vector(take(sort_lines(x, one_line(x)), ranks), typeof(x))))
   }
   values <- rep(NA, length(ranks))
   known <- !is.na(ranks) & present > 0

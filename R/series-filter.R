@@ -12,7 +12,8 @@ linear_filter <- function(x, filter, method = filter_methods, sides = 2L, circul
     if (method == "convolution") {
       moving_sums(columns, weights, sides, circular)
     } else {
-      recursive_filter(columns, weights, if (has_init) init else matrix(0, length(weights), NCOL(x)))
+      start <- if (has_init) init else matrix(0, length(weights), NCOL(x))
+      recursive_filter(columns, weights, start)
     }
   }
   if (!is.null(values)) {
@@ -25,7 +26,8 @@ linear_filter <- function(x, filter, method = filter_methods, sides = 2L, circul
 }
 
 filter_weights <- function(filter) {
-  if (is_tracing() && is_gpu(filter)) as_device_vector(filter, "double") else as.double(as_host(filter))
+  is_kept <- is_tracing() && is_gpu(filter)
+  if (is_kept) as_device_vector(filter, "double") else as.double(as_host(filter))
 }
 
 # Versions of R differ in the class of several series, so it is taken from a stand-in.

@@ -26,7 +26,9 @@ gpu_type(x)
 }
 \details{
   A float takes four bytes, has about seven digits, and keeps \code{NA} apart from \code{NaN}. R sees
-  it as a double: \code{typeof} says \code{"double"}.
+  it as a double: \code{typeof} says \code{"double"}. The finite differences of \code{nlminb} are too
+  small to change a float, so it reports convergence at the wrong point. Give it the gradient from
+  \code{\link{gpu_objective}}.
 
   Types are promoted in the order logical, integer, float, double, complex. The exception is a plain R value
   of length one, which keeps a float a float and is rounded to one.

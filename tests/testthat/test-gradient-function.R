@@ -51,7 +51,8 @@ test_that("loops have derivatives", {
 
 test_that("helpers, lazy arguments and defaults have derivatives", {
   damped <- function(v, rate = v^2, unused = stop("never")) v * exp(-rate)
-  expect_function_derivatives(function(a, b) damped(a * b) + damped(2, b) + ifelse(a > 0, sqrt(a), b), x)
+  f <- function(a, b) damped(a * b) + damped(2, b) + ifelse(a > 0, sqrt(a), b)
+  expect_function_derivatives(f, x)
 })
 
 test_that("a number from outside has a derivative", {

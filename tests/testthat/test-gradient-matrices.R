@@ -39,12 +39,14 @@ test_that("large matrices have the same rules", {
 # The signs of the vectors are arbitrary.
 test_that("eigenvalues, singular values and their vectors have derivatives", {
   expect_each_derivative(
-    definite, eigen(x, TRUE)$values, eigen(x, TRUE)$vectors^2, eigen(x + t(x), only.values = TRUE)$values,
+    definite, eigen(x, TRUE)$values, eigen(x, TRUE)$vectors^2,
+    eigen(x + t(x), only.values = TRUE)$values,
     with(eigen(crossprod(x)), vectors %*% (log(values) * t(vectors)))
   )
   expect_each_derivative(
     tall, svd(x, 0, 0)$d, svd(x)$u^2, svd(x, nv = 2)$v^2, with(svd(t(x)), u %*% t(v)),
-    with(svd(x[1:3, ]), u %*% t(v)), norm(x, "2"), norm(x, "F"), norm(x, "O"), norm(x, "I"), norm(x, "M")
+    with(svd(x[1:3, ]), u %*% t(v)), norm(x, "2"), norm(x, "F"),
+    norm(x, "O"), norm(x, "I"), norm(x, "M")
   )
   expect_equal(gpu_gradient(function(x) sum(eigen(x)$values))(diag(3)), diag(3))
 })

@@ -28,14 +28,14 @@ usual_operands <- function(name, arity) {
     pmax = list(c(1, 3, 2), mid),
     tanpi = list(low - 0.4),
     rgamma = list(0:2 + 0, 7, 9, mid, high),
-    list(low, mid, high, rev(mid), rev(low), rev(high))[seq_len(arity - startsWith(name, "complex"))]
+    list(low, mid, high, rev(mid))[seq_len(arity - startsWith(name, "complex"))]
   )
 }
 
-# Each way of setting the flags of a row that tests take.
-usual_flags <- function(count) {
-  list(list(list()), list(list(FALSE), list(TRUE)), list(list(TRUE, FALSE), list(FALSE, TRUE)))[[count + 1L]]
-}
+# Ways of setting no flag, one flag, and two.
+usual_flags <- list(
+  list(list()), list(list(FALSE), list(TRUE)), list(list(TRUE, FALSE), list(FALSE, TRUE))
+)
 
 expect_partials <- function(name, operands, flags) {
   formulas <- partials_of(name, length(operands) + length(flags))
@@ -59,7 +59,7 @@ expect_partials <- function(name, operands, flags) {
 }
 
 test_that("every real operation has rules, or is known to be flat", {
-  has_rules <- mapply(function(name, arity) !is.null(partials_of(name, arity)), rows$name, rows$arity)
+  has_rules <- !vapply(Map(partials_of, rows$name, rows$arity), is.null, NA)
   expect_equal(rows$name[!has_rules], rows$name[rows$name %in% flat_operations])
   # Sums of integers are never real.
   known <- c(names(statistic_slopes), flat_operations, "integer_sum")
@@ -71,7 +71,7 @@ test_that("every rule agrees with finite differences, to the second order", {
   for (at in which(!rows$name %in% flat_operations)) {
     name <- rows$name[at]
     operands <- usual_operands(name, rows$arity[at])
-    for (flags in usual_flags(rows$arity[at] - length(operands))) {
+    for (flags in usual_flags[[rows$arity[at] - length(operands) + 1L]]) {
       takes_logarithm <- startsWith(name, "q") && isTRUE(flags[2L][[1L]])
       own <- if (takes_logarithm) replace(operands, 1L, list(log(operands[[1L]]))) else operands
       expect_partials(name, own, flags)
@@ -101,7 +101,8 @@ test_that("the derivative of a tail in its shape has ten digits, for small and l
     # The derivative of the density is known, and a change of variable removes its pole.
     exact <- vapply(q, function(q) {
       score <- function(u) (u - digamma(shape)) * exp(shape * u - exp(u) - lgamma(shape))
-      -integrate(score, log(q), log(qgamma(1e-30, shape, lower.tail = FALSE)), rel.tol = 1e-12)$value
+      far <- qgamma(1e-30, shape, lower.tail = FALSE)
+      -integrate(score, log(q), log(far), rel.tol = 1e-12)$value
     }, 0)
     found <- gpu_gradient(function(a) sum(pgamma(q, a)))(rep(shape, 2L))
     expect_agreement(found / exact, c(1, 1), paste("pgamma at", shape), 1e-9)

@@ -2,7 +2,7 @@ x <- c(0.3, -1.2, 0.8, 1.9, -0.4, 1.1)
 m <- matrix(assorted(12, -2, 2), 4, 3)
 
 test_that("recycling sums the derivatives", {
-  expect_each_derivative(x, x * 1:12, x[1:2] * x[3:5] [c(1:3, 1:3)], x[1] * x, rep_len(x, 15), rep_len(x, 4))
+  expect_each_derivative(x, x * 1:12, x[1:2] * x, x[1] * x, rep_len(x, 15), rep_len(x, 4))
   uneven <- function(x) mixed(suppressWarnings(x[1:4] * x))
   expect_derivatives(uneven, x)
   expect_derivatives(function(x) mixed(dnorm(x[1:2], x[3:5], exp(x))), x)
@@ -11,11 +11,12 @@ test_that("recycling sums the derivatives", {
 test_that("subscripts have derivatives, and repeated indices accumulate", {
   expect_each_derivative(
     x, x[2], x[[3]], x[2:4], x[5:2], x[-2], x[c(1, 1, 4, 1)], x[x > 0], x[c(TRUE, FALSE)],
-    x[order(x)], x[integer()], head(x, 2), tail(x, 2), rev(x), diff(x, 2), c(a = x[1], b = x[2])["b"]
+    x[order(x)], x[integer()], head(x, 2), tail(x, 2), rev(x), diff(x, 2),
+    c(a = x[1], b = x[2])["b"]
   )
   expect_each_derivative(
-    m, x[2, ], x[, 2], x[c(4, 1, 4), 2:3], x[cbind(c(1, 1, 3), c(2, 2, 1))], x[-1, -2], t(x), diag(x),
-    x[upper.tri(x)], aperm(array(x, c(2, 3, 2)), c(2, 3, 1))
+    m, x[2, ], x[, 2], x[c(4, 1, 4), 2:3], x[cbind(c(1, 1, 3), c(2, 2, 1))], x[-1, -2],
+    t(x), diag(x), x[upper.tri(x)], aperm(array(x, c(2, 3, 2)), c(2, 3, 1))
   )
   absent <- function(x) sum(x[c(2, NA, 9, 2)]^2, x[c(NA, TRUE, FALSE)]^3, na.rm = TRUE)
   expect_derivatives(absent, x)
@@ -89,7 +90,9 @@ test_that("elements that tie for an extreme share its derivative", {
 })
 
 test_that("scans and sorts have derivatives", {
-  expect_each_derivative(x, cumsum(x), cumprod(x), cummax(x), cummin(x), sort(x), sort(x, TRUE), x * rank(x))
+  expect_each_derivative(
+    x, cumsum(x), cumprod(x), cummax(x), cummin(x), sort(x), sort(x, TRUE), x * rank(x)
+  )
   expect_each_derivative(
     m, apply(x, 1, cumsum), apply(x, 2, cumprod), apply(x, 1, cumprod), apply(x, 1, cummax),
     apply(x, 1, sort), apply(x, 2, sort, decreasing = TRUE)
@@ -99,9 +102,10 @@ test_that("scans and sorts have derivatives", {
 test_that("groups have derivatives", {
   group <- c(2, 1, 2, 3, 1, 2)
   expect_each_derivative(
-    x, rowsum(x, group), rowsum(cbind(x, x^2), group), tapply(x, group, mean), tapply(x, group, max),
-    tapply(x, group, prod), tapply(x, group %% 2, var), tapply(x, c(group[-1], NA), sum),
-    ave(x, group), ave(x, group, FUN = cumsum), split(x, group)[[2]], unique(x)
+    x, rowsum(x, group), rowsum(cbind(x, x^2), group), tapply(x, group, mean),
+    tapply(x, group, max), tapply(x, group, prod), tapply(x, group %% 2, var),
+    tapply(x, c(group[-1], NA), sum), ave(x, group), ave(x, group, FUN = cumsum),
+    split(x, group)[[2]], unique(x)
   )
 })
 
@@ -131,7 +135,8 @@ test_that("a branch that is not taken leaves no NaN", {
 
 test_that("complex numbers and transforms have derivatives", {
   expect_each_derivative(
-    x, Re(fft(x)), Mod(fft(x + 1i * x^2, inverse = TRUE)), Im(fft(matrix(x, 2))), Im(mvfft(matrix(x, 3))),
-    Arg(exp(1i * x) / (x + 2i)), Re(sum(sqrt(x + 1i))), convolve(x, x^2, type = "open")
+    x, Re(fft(x)), Mod(fft(x + 1i * x^2, inverse = TRUE)), Im(fft(matrix(x, 2))),
+    Im(mvfft(matrix(x, 3))), Arg(exp(1i * x) / (x + 2i)), Re(sum(sqrt(x + 1i))),
+    convolve(x, x^2, type = "open")
   )
 })

@@ -213,3 +213,34 @@ recurrence_rule <- function(x, weights, init) {
     list(own, of_weights, of_init)
   }
 }
+
+# The reflections of qr(), a column at a time and in steps that have rules. `found` is the
+# decomposition of `x`, whose values this computes again.
+differentiable_qr <- function(x, found) {
+  if (found$rank < ncol(x)) {
+    stop_gradient("qr() has a derivative only for a matrix whose columns are independent.")
+  }
+  n <- nrow(x)
+  rows <- grid(1, n, 1, x)
+  rest <- plain_matrix(x)
+  columns <- qraux <- vector("list", ncol(x))
+  for (at in seq_len(ncol(x))) {
+    column <- view(rest, 0, n, 1)
+    lead <- view(rest, at - 1, 1, 1)
+    if (at == n) {
+      columns[[at]] <- column
+      qraux[[at]] <- abs(lead)
+      break
+    }
+    below <- select(rows >= at, column, 0)
+    size <- sqrt(sum(below^2)) * select(lead < 0, -1, 1)
+    reflector <- shaped(as_device_vector(below / size + (rows == at), type_of(rest)), n, 1L)
+    qraux[[at]] <- view(reflector, at - 1, 1, 1)
+    columns[[at]] <- select(rows < at, column, select(rows == at, -size, reflector))
+    rest <- shaped(view(rest, n, length(rest) - n, 1), n, ncol(rest) - 1L)
+    rest <- rest - times(reflector, times(reflector, rest, transpose_x = TRUE) / qraux[[at]])
+  }
+  found$qr <- with_attributes(stacked(columns, type = type_of(rest)), own_attributes(found$qr))
+  found$qraux <- traced(stacked(qraux, type = "double"))
+  found
+}

@@ -14,6 +14,11 @@ qr.gpuvec <- function(x, tol = 1e-07, LAPACK = FALSE, ...) { # nolint: object_na
   if (is.na(tol) || !are_finite(x)) {
     stop_argument("NA/NaN/Inf in foreign function call (arg 1)")
   }
+  found <- untaped(decomposition_of(x, tol, type))
+  if (is_active(x)) differentiable_qr(x, found) else found
+}
+
+decomposition_of <- function(x, tol, type) {
   short <- short_form(list(plain_matrix(x)))
   decomposition <- decompose(short$parts[[1L]], tol)
   decomposition$qr <- short$lengthen(list(decomposition$qr))[[1L]]

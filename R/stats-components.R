@@ -18,14 +18,14 @@ prcomp.gpuvec <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = N
     stop_argument("'rank.' must be positive")
   }
   parts <- singular_values(x, 0L, count)
-  sdev <- as_host(parts$d) / sqrt(max(1, nrow(x) - 1))
+  sdev <- summarised(parts$d) / sqrt(max(1, nrow(x) - 1))
   if (!is.null(tol)) {
-    count <- min(count, sum(sdev > sdev[1L] * as_number(tol, "tol")))
+    count <- min(count, as_host(sum(sdev > sdev[1L] * as_number(tol, "tol"))))
   }
   labels <- list(colnames(x), sprintf("PC%d", seq_len(count)))
   rotation <- shaped(leading_block(parts$v, ncol(x), count), ncol(x), count, labels)
   result <- list(
-    sdev = sdev, rotation = as_host(rotation), center = used[[1L]] %or% FALSE,
+    sdev = sdev, rotation = summarised(rotation), center = used[[1L]] %or% FALSE,
     scale = used[[2L]] %or% FALSE
   )
   if (as_flag(retx, "retx")) {

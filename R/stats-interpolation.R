@@ -2,7 +2,7 @@
 # points that it is asked about are.
 
 beside <- function(values, points) {
-  if (is_gpu(points)) as_device_vector(values, real_type(points)) else as_host(values)
+  if (is_gpu(points)) as_device_vector(values, real_type(points)) else summarised(values)
 }
 
 empirical_distribution <- function(x) {
@@ -50,10 +50,10 @@ interpolate <- function(x, y = NULL, xout, method = "linear", n = 50, yleft, yri
     return(do.call(call_on_host, c(list("approx", x, y), options), quote = TRUE))
   }
   if (knots$were_tied && missing(ties)) warn_shape("collapsing to unique 'x' values")
-  ends <- lapply(knots[c("x", "y")], gather, c(1, length(knots$x)))
+  ends <- lapply(knots[c("x", "y")], function(x) summarised(view(x, 0, 2, length(x) - 1)))
   if (missing(xout)) xout <- seq.int(ends$x[1L], ends$x[2L], length.out = options[["n"]])
   outside <- replace(ends$y, rep_len(options$rule, 2L) == 1, NA)
-  outside <- as.double(c(options[["yleft"]] %or% outside[1L], options[["yright"]] %or% outside[2L]))
+  outside <- list(options[["yleft"]] %or% outside[1L], options[["yright"]] %or% outside[2L])
   share <- if (startsWith("constant", method)) options$f
   points <- as_device_vector(xout, "double", knots$x)
   list(x = xout, y = beside(interpolated_at(points, knots, ends$x, outside, share), xout))
@@ -122,6 +122,7 @@ interpolated_at <- function(points, knots, range, outside, share) {
     y[[1L]] * (1 - share) + y[[2L]] * share
   }
   values <- select(points == x[[2L]], y[[2L]], select(points == x[[1L]], y[[1L]], values))
-  values <- select(points < range[1L], outside[1L], select(points > range[2L], outside[2L], values))
+  values <- select(points > range[2L], outside[[2L]], values)
+  values <- select(points < range[1L], outside[[1L]], values)
   select(is.na(points), points, values)
 }

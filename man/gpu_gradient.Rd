@@ -41,17 +41,18 @@ gpu_gradient(f, value = FALSE)
       parameters, and gamma draws in their scale. The underlying random numbers are held fixed.}
     \item{Summaries}{Sums, products, means, variances, extremes, medians and quantiles, of whole
       arrays, margins and groups; the four cumulative functions; \code{cov}, \code{cor},
-      \code{scale}, \code{dist}, \code{mahalanobis} and \code{filter}.}
+      \code{scale}, \code{dist}, \code{mahalanobis}, \code{prcomp}, \code{approx} and
+      \code{filter}.}
     \item{Rearranging}{Subscripts, assignment, binding, repeating, transposing and sorting. The
       derivatives of an element that is used several times add up.}
     \item{Matrices}{Products, \code{solve}, \code{chol}, \code{chol2inv}, \code{backsolve},
       \code{forwardsolve}, \code{det}, \code{determinant}, \code{norm}, symmetric \code{eigen},
-      \code{svd} without extra vectors, the batched products and systems, \code{fft} and
+      \code{svd} without extra vectors, \code{qr} of independent columns with its kin, the batched products and systems, \code{fft} and
       \code{mvfft}.}
   }
   Rounding, ranks and comparisons have the derivative zero. Anything else that uses a value which
   depends on the parameters is an error of class \code{gpuvec_error_gradient} that names the call.
-  That includes \code{qr}, the model fits, \code{\link{gpu_kernel}}s, compiled code, printing, and
+  That includes the model fits, \code{acf}, \code{\link{gpu_kernel}}s, compiled code, printing, and
   any function that would fall back to the host.
 }
 \section{Where there is no derivative}{

@@ -36,6 +36,13 @@ test_that("large matrices have the same rules", {
   expect_derivatives(likelihood, c(0.2, 0.6, 0.5))
 })
 
+test_that("least squares by QR has derivatives", {
+  expect_each_derivative(
+    tall, qr(x)$qr, qr(x[1:3, ])$qraux, qr.Q(qr(x)), qr.R(qr(x)), qr.solve(x, 1:4),
+    qr.resid(qr(x), x[, 1]^2), qr.coef(qr(tall), x^2), prcomp(x)$sdev
+  )
+})
+
 # The signs of the vectors are arbitrary.
 test_that("eigenvalues, singular values and their vectors have derivatives", {
   expect_each_derivative(

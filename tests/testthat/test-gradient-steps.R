@@ -120,6 +120,10 @@ test_that("filters have derivatives in the series, the weights and the start", {
   )
 })
 
+test_that("interpolation has derivatives in the knots and the points", {
+  expect_each_derivative(x, approx(x, x^2, c(-3, 0, 1), rule = 2)$y, approx(x^3, xout = x + 3)$y)
+})
+
 test_that("a branch that is not taken leaves no NaN", {
   expect_each_derivative(
     x, suppressWarnings(ifelse(x > 0, sqrt(x) * log(x), x^2)), pmax(x, 0)^1.5, pmin(x, x[1:2]^2),

@@ -95,7 +95,7 @@ test_that("draws have derivatives for fixed random numbers", {
 test_that("a step without a rule is an error that names the call", {
   withr::local_options(gpuvec.fallback = "allow")
   fails <- function(f) expect_error(gpu_gradient(f)(diag(2) + 1), class = "gpuvec_error_gradient")
-  expect_identical(conditionCall(fails(function(x) sum(qr(x)$qr))), quote(qr(x)))
+  expect_identical(conditionCall(fails(function(x) qr(x * 0)$qr[1])), quote(qr(x * 0)))
   expect_identical(conditionCall(fails(function(x) rcond(x) + sum(x))), quote(rcond(x)))
   expect_match(fails(function(x) sum(dbinom(1, x, 0.5)))$message, "dbinom.*`size`")
   expect_match(fails(function(x) sum(gpu_rbeta(4, x, 1)))$message, "gpu_rbeta")
@@ -147,11 +147,8 @@ test_that("each function of the vocabulary gives the right derivative or an erro
       expect_agreement(found, differences(f, point, 1e-5), row$name, 1e-6)
     }
   }
-  expect_setequal(refused, c(
-    "rcond", "qr", "qr.Q", "qr.R", "qr.qy", "qr.qty", "qr.coef", "qr.fitted", "qr.resid",
-    "qr.solve", "prcomp", "lm.fit", "lm.wfit", "glm.fit", "kmeans", "approx", "runmed", "acf",
-    "summary", "cut"
-  ))
+  unknown <- c("rcond", "lm.fit", "lm.wfit", "glm.fit", "kmeans", "runmed", "acf", "summary", "cut")
+  expect_setequal(refused, unknown)
 })
 
 test_that("an error leaves no tape behind", {

@@ -8,7 +8,7 @@
 # array. Elementwise steps change only the factors, so a chain of them costs the same for any
 # `count`. Terms with the same base have the same name.
 
-most_terms <- 4L
+most_cotangent_terms <- 4L
 
 # A product in which zero wins, so that a branch that is not taken leaves no NaN.
 chain <- function(a, b) {
@@ -32,7 +32,7 @@ added_terms <- function(terms, more, name) {
       terms[[base]]$factor <- terms[[base]]$factor + more[[base]]$factor
     }
   }
-  if (length(terms) > most_terms) as_terms(summed_cotangent(terms), name) else terms
+  if (length(terms) > most_cotangent_terms) as_terms(summed_cotangent(terms), name) else terms
 }
 
 # The cotangents of a list of `parameters`, given those of a list of `results` as their `seeds`.

@@ -31,7 +31,14 @@ run_block <- function(code, caller, scope) {
 
 share_variable <- function(name, frame, caller) {
   makeActiveBinding(name, env = frame, function(value) {
-    if (missing(value)) get(name, parent.env(frame)) else assign(name, value, caller)
+    if (!missing(value)) {
+      caller[[name]] <- value
+    } else if (is.atomic(value <- .subset2(caller, name)) && !is.null(value)) {
+      value
+    } else {
+      # The scope may have a copy of it, or it may lie further up.
+      get(name, parent.env(frame))
+    }
   })
 }
 

@@ -12,8 +12,12 @@ operator_methods <- function(home) {
 }
 
 any_operator <- function(e1, e2) {
+  if (!missing(e2) && all(c(oldClass(e1)[1L], oldClass(e2)[1L]) == "gpuvec")) {
+    result <- native(.Call(wrap__op_binary, .Generic, e1, e2))
+    return(if (is.null(result)) other_binary(.Generic, e1, e2) else result)
+  }
   if (!missing(e2) && has_no_other_class(e1) && has_no_other_class(e2)) {
-    return(native(.Call(wrap__op_binary, .Generic, e1, e2)) %or% other_binary(.Generic, e1, e2))
+    return(other_binary(.Generic, e1, e2))
   }
   operator <- baseenv()[[.Generic]]
   frame <- outside_scopes(parent.frame())

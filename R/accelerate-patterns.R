@@ -8,8 +8,9 @@ is_bare_number <- function(x) {
 }
 
 is_long_shape <- function(extents) {
-  is.numeric(extents) && is.null(attributes(extents)) && isTRUE(prod(extents) >= least_pattern) &&
-    all(extents >= 1, extents <= .Machine$integer.max, extents %% 1 == 0, prod(extents) <= 2^40)
+  size <- if (is.null(attributes(extents)) && is.numeric(extents)) prod(extents) else 0
+  !is.na(size) && size >= least_pattern &&
+    all(extents >= 1, extents <= .Machine$integer.max, extents %% 1 == 0, size <= 2^40)
 }
 
 # Whether `value`, repeated to the `extents`, is a pattern.
@@ -57,7 +58,9 @@ diagonal_pattern <- function(on, off, dim) {
 # R's own arithmetic would give the pattern memory, so `a * diag(n)` becomes a call of this.
 scaled_identity <- function(operator, e1, e2) {
   is_diagonal <- function(x) is.matrix(x) && native(.Call(wrap__is_pattern_diagonal, x))
-  if (is_bare_number(e1) && is_diagonal(e2)) {
+  if (!is.object(e1) && !is.object(e2) && length(e1) + length(e2) < least_pattern) {
+    operator(e1, e2)
+  } else if (is_bare_number(e1) && is_diagonal(e2)) {
     diagonal_pattern(operator(e1, e2[1L]), operator(e1, e2[2L]), dim(e2))
   } else if (is_bare_number(e2) && is_diagonal(e1)) {
     diagonal_pattern(operator(e1[1L], e2), operator(e1[2L], e2), dim(e1))

@@ -4,13 +4,13 @@ shortcut <- function(test, code) {
   list(test = substitute(test), code = substitute(code))
 }
 
-# A shortcut runs in the frame of R's function, so it must name the package.
+# A shortcut runs in the frame of R's function, so it holds the package's functions themselves.
 with_shortcut <- function(fun, shortcut) {
   own <- c(
     "accelerated", "bind_given_name", "constant_pattern", "identity_pattern", "is_long_constant",
     "sequence_pattern"
   )
-  qualified <- function(code) do.call(substitute, list(code, sapply(own, internal)))
+  qualified <- function(code) do.call(substitute, list(code, mget(own, topenv())))
   with_test(fun, qualified(shortcut$test), qualified(shortcut$code))
 }
 

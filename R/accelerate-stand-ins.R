@@ -10,6 +10,9 @@ is_hidden_operand <- function(values) {
   FALSE
 }
 
+# A quick test before that one, where the first argument has no class.
+may_hide_operand <- quote(...length() > 2L || ...length() == 2L && is.object(..2))
+
 # Calls `fun` from `frame`, where R then seeks its methods.
 call_from <- function(.frame, .fun, ...) {
   forward <- function(...) .fun(...)
@@ -22,7 +25,7 @@ summary_of_any <- function(name) {
   function_of(bquote({
     if (...length() > 0L && is.object(..1)) {
       call_from(parent.frame(), .(primitive), ..., na.rm = na.rm)
-    } else if (...length() > 1L && is_hidden_operand(list(...))) {
+    } else if (.(may_hide_operand) && is_hidden_operand(list(...))) {
       # An empty array in front changes no result.
       empty <- as_device_vector(logical(), like = Find(is_gpu, list(...)))
       .(primitive)(empty, ..., na.rm = na.rm)
@@ -32,19 +35,19 @@ summary_of_any <- function(name) {
   }), function(..., na.rm = FALSE) NULL)
 }
 
-combine_any <- function(...) {
+function_of <- function(body, like) {
+  compiler::cmpfun(as.function(c(formals(like), body), topenv()))
+}
+
+combine_any <- function_of(bquote({
   if (...length() > 0L && is.object(..1)) {
     call_from(parent.frame(), c, ...)
-  } else if (...length() > 1L && is_hidden_operand(list(...))) {
+  } else if (.(may_hide_operand) && is_hidden_operand(list(...))) {
     c.gpuvec(...)
   } else {
     c(...)
   }
-}
-
-function_of <- function(body, like) {
-  compiler::cmpfun(as.function(c(formals(like), body), topenv()))
-}
+}), function(...) NULL)
 
 # `::` or `:::`.
 qualified <- function(find) {
@@ -62,17 +65,26 @@ qualified <- function(find) {
 
 # `.Call` or one of its kin. Compiled code may take an object with a class for something else.
 foreign_call <- function(name) {
+  primitive <- baseenv()[[name]]
   function(.NAME, ...) { # nolint: object_name_linter.
+    if (!is.character(.NAME) && !has_object(list(...))) {
+      return(primitive(.NAME, ...))
+    }
     if (is_stats_routine(.NAME, "DoubleCentre") && is_gpu(..1)) {
       centred <- ..1 - rowMeans(..1)
       return(sweep(centred, 2L, colMeans(centred)))
     }
     values <- lapply(list(...), function(x) if (is_gpu(x)) fall_back(x, name) else x)
     call <- call_by_reference(name, c(list(.NAME), values), quote(values))
-    call[[1L]] <- baseenv()[[name]]
+    call[[1L]] <- primitive
     # A routine that is given by name is sought in the caller's package.
     eval(call, list(values = c(list(.NAME), values)), parent.frame())
   }
+}
+
+has_object <- function(values) {
+  for (value in values) if (is.object(value)) return(TRUE)
+  FALSE
 }
 
 plain_attributes <- function(x) {

@@ -53,9 +53,24 @@ unaccelerated <- function(fun) {
   if (is.null(home) || !is_scope(home) && !identical(topenv(home, NULL), topenv())) {
     return(fun)
   }
-  is_it <- function(name) identical(fun, vocabulary_versions[[name]])
-  name <- Find(is_it, names(vocabulary_versions))
+  name <- name_among(fun, vocabulary_versions)
   if (is.null(name)) original_generic(fun, home) %or% fun else vocabulary_original(name)
+}
+
+# The names that name_among() has found lately. A loop asks for the same few again.
+found_names <- new.env(parent = emptyenv())
+
+# That of `fun` in a list or an environment of `functions`, or NULL.
+name_among <- function(fun, functions) {
+  for (name in c(found_names$latest, names(functions))) {
+    if (identical(fun, functions[[name]])) {
+      if (!any(name == found_names$latest)) {
+        found_names$latest <- c(name, utils::head(found_names$latest, 7L))
+      }
+      return(name)
+    }
+  }
+  NULL
 }
 
 # A generic has the same code wherever it is.

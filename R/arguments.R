@@ -54,7 +54,7 @@ leading <- function(value, mode) {
   if (!is.atomic(value) || length(value) == 0L) {
     return(as.vector(NA, mode))
   }
-  value <- unclass(as_host(value))[[1L]]
+  value <- (if (is.object(value)) unclass(as_host(value)) else value)[[1L]]
   if (typeof(value) == mode) value else suppressWarnings(as.vector(value, mode))
 }
 

@@ -37,12 +37,9 @@ batch_rules <- function() {
 rule_for <- function(fun, run, hint = NULL) {
   rules <- batch_rules()
   originals <- rule_table$originals
-  name <- if (!is.null(hint) && identical(fun, originals[[hint]])) {
-    hint
-  } else {
-    names(originals)[Position(function(original) identical(fun, original), originals)]
-  }
-  if (is.na(name)) {
+  is_hinted <- !is.null(hint) && identical(fun, originals[[hint]])
+  name <- if (is_hinted) hint else name_among(fun, originals)
+  if (is.null(name)) {
     return(NULL)
   }
   if (is.element(name, harmless_functions)) {

@@ -207,23 +207,22 @@ translate_distribution <- function(name, site, code, scope) {
   if (endsWith(name, "gamma") && !"scale" %in% names(parts)) {
     operands[[3L]] <- node("apply", site, "/", node("constant", 0L, 1), operands[[3L]])
   }
-  row <- if ("mu" %in% names(parts)) paste0(name, "_mu") else name
+  row <- engine_row(name, parts)
   list("apply", site, c(row, operands, lapply(parts[is_flag], translate_flag, scope)))
 }
 
 # The code of each argument that the engine takes. `parts` are the original's, with their defaults.
 distribution_arguments <- function(parts, given, code, scope) {
-  if ("ncp" %in% names(given)) {
+  if (is_noncentral(given)) {
     refuse_code(code, scope, "`ncp` is not supported")
   }
   parts[["ncp"]] <- NULL
-  for (pair in list(c("rate", "scale"), c("prob", "mu"))) {
-    if (all(pair %in% names(given))) {
-      refuse_code(code, scope, sprintf("specify '%s' or '%s' but not both", pair[1L], pair[2L]))
-    }
-    if (all(pair %in% names(parts))) {
-      parts[[pair[if (pair[2L] %in% names(given)) 1L else 2L]]] <- NULL
-    }
+  pair <- rivals_among(parts)
+  if (!is.null(rivals_among(given))) {
+    refuse_code(code, scope, sprintf("specify '%s' or '%s' but not both", pair[1L], pair[2L]))
+  }
+  if (!is.null(pair)) {
+    parts[[pair[if (pair[2L] %in% names(given)) 1L else 2L]]] <- NULL
   }
   absent <- Find(function(one) !has_default(parts, one), setdiff(names(parts), names(given)))
   if (!is.null(absent)) {

@@ -39,8 +39,8 @@ as_scalar_closure <- function(f) {
   arguments <- if (!is.null(args(f))) formals(args(f))
   # Some distributions have arguments that cannot all be given.
   is_unsuited <- any(
-    name %in% c(extreme_functions, "stop"), c("ncp", "mu") %in% names(arguments),
-    all(c("rate", "scale") %in% names(arguments))
+    name %in% c(extreme_functions, "stop"), is_noncentral(arguments),
+    !is.null(rivals_among(arguments))
   )
   if (is.null(name) || is.null(arguments) || is_unsuited) {
     stop_argument("wrap `f` in a function that names its arguments, such as function(x) f(x).")

@@ -12,7 +12,8 @@ both_names <- function(rows, cols) {
 
 # A vector is a column.
 matrix_shape <- function(x) {
-  if (is.matrix(x)) dim(x) else c(check_extent(length(x)), 1L)
+  dim <- dim_of(x)
+  if (length(dim) == 2L) dim else c(check_extent(length(x)), 1L)
 }
 
 # Results need `type` too, since the CPU factorises floats as doubles.

@@ -45,15 +45,13 @@ pivoted_attributes <- function(x, pivot) {
 decompose <- function(x, tol) {
   result <- list(qr = x, rank = 0L, qraux = double(ncol(x)), pivot = seq_len(ncol(x)))
   if (length(x) > 0L) {
-    reflected <- householder(x)
-    aliased <- aliased_columns(r_factor(reflected$factors), tol)
-    result$rank <- min(sum(!aliased), nrow(x))
-    if (is.unsorted(aliased)) {
-      result$pivot <- order(aliased)
+    reflected <- with_top(householder(x))
+    result[c("rank", "pivot")] <- column_order(reflected, tol)
+    if (is.unsorted(result$pivot)) {
       rm(reflected)
-      reflected <- householder(chosen_columns(x, result$pivot))
+      reflected <- with_top(householder(chosen_columns(x, result$pivot)))
     }
-    result[c("qr", "qraux")] <- linpack_layout(reflected$factors, reflected$tau)
+    result[c("qr", "qraux")] <- linpack_layout(reflected)
   }
   structure(result, class = c("gpuvec_qr", "qr"))
 }
@@ -63,12 +61,34 @@ householder <- function(x) {
   list(factors = shaped(parts[[1L]], nrow(x), ncol(x)), tau = as_host(parts[[2L]]))
 }
 
+# Up to this many columns, the host factorises R sooner than the device can be asked about it.
+most_host_columns <- 64L
+
+# Adds the first rows of the factors as `top`, on the host, if they are few.
+with_top <- function(reflected) {
+  shape <- dim_of(reflected$factors)
+  if (shape[2L] <= most_host_columns && !is_tracing()) {
+    reflected$top <- as_host(gpu_eval(leading_block(reflected$factors, min(shape))))
+  }
+  reflected
+}
+
+# The rank and the pivots. R's factor has the lengths and angles of the whole matrix, so it decides.
+column_order <- function(reflected, tol) {
+  top <- reflected$top
+  if (!is.null(top) && all(is.finite(top))) {
+    return(unclass(base::qr.default(top * upper.tri(top, TRUE), tol))[c("rank", "pivot")])
+  }
+  aliased <- aliased_columns(r_factor(reflected$factors), tol)
+  list(min(sum(!aliased), nrow(reflected$factors)), order(aliased))
+}
+
 r_factor <- function(factors) {
   upper_triangle(leading_block(factors, min(dim(factors))))
 }
 
 # R moves a column to the end if less than `tol` of its length is left beside the earlier columns
-# that stay. `r` has the lengths and angles of the whole matrix, so that can be decided on `r`.
+# that stay.
 #
 # A factorisation that keeps a dependent column invents a direction for it, and may misjudge the
 # later ones. So each guess is checked with its columns moved. The first verdict that differs
@@ -96,10 +116,13 @@ aliased_columns <- function(r, tol) {
   }
 }
 
-linpack_layout <- function(factors, tau) {
+linpack_layout <- function(reflected) {
+  factors <- reflected$factors
+  tau <- reflected$tau
+  diagonal <- if (is.null(reflected$top)) host_diagonal(factors) else base::diag(reflected$top)
   rows <- nrow(factors)
   steps <- seq_along(tau)
-  qraux <- ifelse(tau == 0 & host_diagonal(factors) != 0, 2, tau)
+  qraux <- ifelse(tau == 0 & diagonal != 0, 2, tau)
   qraux[steps == rows] <- 0
   # Where only one of the two reflects, a row of R changes sign.
   signs <- ifelse((qraux == 0) == (tau == 0), 1, -1)

@@ -43,7 +43,9 @@ any_solution <- function(a, b, type, tol) {
 
 # Without `b`, those of the inverse.
 solution_attributes <- function(a, b) {
-  if (is.null(b)) {
+  if (!is.null(b) && is.null(dimnames_of(a)) && is.null(dimnames_of(b))) {
+    if (length(dim_of(b)) == 2L) list(dim = unname(dim_of(b)))
+  } else if (is.null(b)) {
     list(dim = unname(dim(a)), dimnames = both_names(colnames(a), rownames(a)))
   } else if (is.matrix(b)) {
     list(dim = unname(dim(b)), dimnames = both_names(colnames(a), colnames(b)))

@@ -85,7 +85,7 @@ bind_other <- function(name, parts, expressions, deparse.level, has_series) {
 
 bind_labels <- function(tags, expressions, levels) {
   labels <- if (is.null(tags)) character(length(expressions)) else tags
-  for (at in which(!nzchar(labels) & levels %in% 1:2)) {
+  for (at in base::which(!nzchar(labels) & levels %in% 1:2)) {
     if (is.name(expressions[[at]])) {
       labels[at] <- as.character(expressions[[at]])
     } else if (levels[at] == 2) {
@@ -100,12 +100,12 @@ bind_extent <- function(parts, is_matrix, across) {
   what <- c("rows", "columns")[across]
   extents <- vapply(parts[is_matrix], function(x) dim(x)[across], 0)
   if (any(extents != extents[1L])) {
-    at <- which(is_matrix)[extents != extents[1L]][1L]
+    at <- base::which(is_matrix)[extents != extents[1L]][1L]
     stop_argument("number of ", what, " of matrices must match (see arg ", at, ")")
   }
   lengths <- lengths(parts)
   size <- if (any(is_matrix)) extents[[1L]] else max(lengths)
-  uneven <- which(!is_matrix & lengths > 0L & (lengths > size | size %% lengths != 0))
+  uneven <- base::which(!is_matrix & lengths > 0L & (lengths > size | size %% lengths != 0))
   if (length(uneven) > 0L) {
     warn_shape(
       "number of ", what, " of result is not a multiple of vector length (arg ", uneven[1L], ")"

@@ -17,6 +17,10 @@ const CACHE_SLACK: u64 = 64 << 20;
 /// The sizes of results that are worth [`Device::prepare_for`], and cheap to be wrong about.
 const PREPARED_BYTES: RangeInclusive<usize> = 16 << 20..=1 << 30;
 
+/// While the room is this many times what is in use, an early collection leaves orphans alone. Which
+/// ones it finds depends on the clock, so their kernels would be new in each run of a program.
+const IDLE_SHARE: u64 = 32;
+
 impl Device {
     /// Collects fully and returns every cached byte to the driver, and to the system.
     pub fn reclaim(&self) -> Result<()> {
@@ -75,7 +79,9 @@ impl Device {
         if depth == Depth::Full {
             self.arrays.mark_survivors();
         }
-        self.release_orphans(Thoroughness::Halving)?;
+        if reason == Reason::Forced || after.outstanding > self.room() / IDLE_SHARE {
+            self.release_orphans(Thoroughness::Halving)?;
+        }
         let (before, after) = (before.outstanding, self.ledger().outstanding);
         self.memory.policy.lock().record(&Outcome { depth, before, after, seconds, ended });
         Ok(())

@@ -12,12 +12,10 @@ operator_methods <- function(home) {
 }
 
 any_operator <- function(e1, e2) {
-  if (!missing(e2) && all(c(oldClass(e1)[1L], oldClass(e2)[1L]) == "gpuvec")) {
+  classes <- if (!missing(e2)) c(oldClass(e1)[1L], oldClass(e2)[1L]) else ""
+  if (all(classes == "gpuvec" | classes == "gpuvec_ts")) {
     result <- native(.Call(wrap__op_binary, .Generic, e1, e2))
     return(if (is.null(result)) other_binary(.Generic, e1, e2) else result)
-  }
-  if (!missing(e2) && has_no_other_class(e1) && has_no_other_class(e2)) {
-    return(other_binary(.Generic, e1, e2))
   }
   operator <- baseenv()[[.Generic]]
   frame <- outside_scopes(parent.frame())
@@ -31,10 +29,6 @@ any_operator <- function(e1, e2) {
   # Time series label their columns by the operands' code.
   written <- list(substitute(e1), substitute(e2))
   call_as_written(function(...) call_from(frame, operator, ...), written, values)
-}
-
-has_no_other_class <- function(x) {
-  !is.object(x) || any(oldClass(x)[1L] == c("gpuvec", "gpuvec_ts"))
 }
 
 scope_methods <- list(

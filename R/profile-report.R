@@ -39,7 +39,7 @@ print.gpuvec_profile <- function(x, n = 20, ...) {
 # Each run of events is headed by the statement that caused it.
 timeline_text <- function(x) {
   rate <- ifelse(is.finite(x$bandwidth), sprintf("%.1f GB/s", x$bandwidth / 1e9), "")
-  rows <- aligned(
+  rows <- aligned_columns(
     c("start", format_seconds(x$start)), c("time", format_seconds(x$seconds)),
     c("size", ifelse(x$bytes > 0, format_bytes(x$bytes), "")), c("rate", rate),
     format(c("event", x$event))
@@ -54,7 +54,7 @@ timeline_text <- function(x) {
 totals_text <- function(x) {
   events <- factor(x$event, intersect(names(event_colours), x$event))
   seconds <- c(tapply(x$seconds, events, sum), other = max(0, profile_length(x) - sum(x$seconds)))
-  aligned(
+  aligned_columns(
     format(names(seconds)), c(table(events), ""), format_seconds(seconds),
     sprintf("%.0f%%", 100 * seconds / sum(seconds))
   )
@@ -62,14 +62,14 @@ totals_text <- function(x) {
 
 waits_text <- function(x) {
   counts <- sort(tapply(x$waits, place_text(x, x$call), sum), decreasing = TRUE)
-  clipped(paste0(aligned(sprintf("%.0f x", counts)), "  ", names(counts)))
+  clipped(paste0(aligned_columns(sprintf("%.0f x", counts)), "  ", names(counts)))
 }
 
 fallbacks_text <- function(x) {
   places <- paste0(place_text(x, x$call), ifelse(is.na(x$within), "", paste0(", in ", x$within)))
   bytes <- sort(tapply(x$bytes, places, sum), decreasing = TRUE)
   counts <- table(places)[names(bytes)]
-  clipped(paste0(aligned(paste(counts, "x"), format_bytes(bytes)), "  ", names(bytes)))
+  clipped(paste0(aligned_columns(paste(counts, "x"), format_bytes(bytes)), "  ", names(bytes)))
 }
 
 place_text <- function(x, code) {
@@ -77,7 +77,7 @@ place_text <- function(x, code) {
   paste0(ifelse(is.na(x$line), "", paste0(file, x$line, ": ")), code)
 }
 
-aligned <- function(...) {
+aligned_columns <- function(...) {
   paste0("  ", do.call(paste, c(lapply(list(...), format, justify = "right"), sep = "  ")))
 }
 

@@ -38,9 +38,8 @@ numeric_matrix <- function(x, name, like = NULL) {
   if (is_sparse(x) || isS4(x) && is(x, "Matrix")) {
     x <- as.matrix(x)
   }
-  if (is.data.frame(x) && all(vapply(x, is_operand, NA))) {
-    labels <- list(if (.row_names_info(x) > 0L) row.names(x), names(x))
-    x <- shaped(stacked(c(list(logical()), unname(as.list(x)))), nrow(x), ncol(x), labels)
+  if (is.data.frame(x)) {
+    x <- frame_to_matrix(x)
   }
   if (!is_operand(model_numbers(x)) || length(dim(x)) > 2L) {
     stop_argument("`", name, "` must be a numeric matrix, not ", describe_class(x), ".")

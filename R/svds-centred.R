@@ -5,21 +5,25 @@
 # of what the products subtract, to which their rounding errors are proportional too.
 centred_matrix <- function(x, center, scale, degrees = max(1, nrow(x) - 1)) {
   rows <- nrow(x)
-  center <- given_columns(center, x, "center", column_means(x))
+  center <- given_columns(center, x, "center", column_statistic(x, "mean"))
   if (is.null(center) && isFALSE(scale)) {
     return(c(plain_products(x), offset = 0))
   }
   shifts <- center %or% double(ncol(x))
-  spread <- column_spread(x, shifts)
-  scale <- given_columns(scale, x, "scale", spread$norms / sqrt(degrees))
+  norms <- norms_about(x, shifts)
+  scale <- given_columns(scale, x, "scale", norms / sqrt(degrees))
   if (any(scale == 0)) {
     stop_argument("cannot rescale a constant/zero column to unit variance")
   }
   divisors <- scale %or% rep(1, ncol(x))
-  norms <- spread$norms / abs(divisors)
+  norms <- norms / abs(divisors)
   offsets <- sqrt(rows) * abs(shifts / divisors)
-  far <- intersect(spread$dense, far_columns(offsets, max(norms), element_type(x)))
-  products <- shifted_products(x, shifts, far, spread$columns)
+  far <- far_columns(offsets, max(norms), element_type(x))
+  if (is_sparse(x)) {
+    # Such columns have few zeros, so they take no more room when they are dense.
+    far <- intersect(far, which(offsets > 2 * norms))
+  }
+  products <- shifted_products(x, unname(shifts), far)
   divisors <- as_device_vector(unname(divisors), like = device_anchor(x))
   list(
     times = function(v) products$times(v / divisors),
@@ -33,43 +37,33 @@ given_columns <- function(value, x, name, default) {
   if (!is_operand(value)) {
     stop_argument("`", name, "` must be TRUE, FALSE, or a number for each column.")
   }
-  values <- as_host(column_values(value, x, name, named_on_host(default, colnames(x))))
+  values <- as_host(column_values(value, x, name, `names<-`(default, colnames(x))))
   if (!all(is.finite(values))) {
     stop_argument("infinite or missing values in '", if (is.logical(value)) "x" else name, "'")
   }
   c(values)
 }
 
-named_on_host <- function(values, names) {
-  `names<-`(as_host(values), names)
+# Doubles on the host, even for floats.
+column_statistic <- function(x, name) {
+  if (!is_sparse(x)) {
+    return(per_column(x, x, name))
+  }
+  doubles <- with_values(x, function(layout) as_device_vector(layout$values, "double"))
+  unname(as_host(line_statistic(doubles, 2L, name, FALSE)))
 }
 
-column_means <- function(x) {
-  if (is_sparse(x)) colMeans(x) else per_column(x, x, "mean")
-}
-
-# The `norms` of the columns about `shifts`; which columns are `dense`; and a function that gives
-# some of those as a dense matrix.
-column_spread <- function(x, shifts) {
-  dense <- seq_len(ncol(x))
-  norms <- double(ncol(x))
-  part <- x
-  if (is_sparse(x)) {
-    offsets <- nrow(x) * shifts^2
-    squares <- as_host(colSums(x^2)) - 2 * shifts * as_host(colSums(x)) + offsets
-    norms <- sqrt(pmax(unname(squares), 0))
-    # That sum cancels only in a column with few zeros, which takes no more room when it is dense.
-    dense <- unname(which(squares < offsets / 4))
-    part <- if (length(dense) > 0L) plain_matrix(as.matrix(x[, dense, drop = FALSE]))
+norms_about <- function(x, shifts) {
+  norms <- if (is_sparse(x)) {
+    within <- if (nrow(x) > 1L) (nrow(x) - 1) * column_statistic(x, "var") else 0
+    sqrt(within + nrow(x) * (column_statistic(x, "mean") - unname(shifts))^2)
+  } else {
+    column_norms(moved_columns(x, shifts))
   }
-  if (length(dense) > 0L) {
-    norms[dense] <- column_norms(moved_columns(part, shifts[dense]))
-  }
-  if (!all(is.finite(norms))) {
+  if (anyNA(norms)) {
     stop_argument("infinite or missing values in 'x'")
   }
-  columns <- function(chosen) chosen_columns(part, match(chosen, dense))
-  list(norms = norms, dense = dense, columns = columns)
+  norms
 }
 
 moved_columns <- function(x, shifts) {
@@ -81,7 +75,7 @@ moved_columns <- function(x, shifts) {
 far_columns <- function(offsets, norm, type) {
   rising <- order(offsets)
   shares <- sqrt(cumsum((offsets[rising] / max(norm, .Machine$double.xmin))^2))
-  rising[shares > if (type == "float") 4 else 1e4]
+  sort(rising[which(shares > if (type == "float") 4 else 1e4)])
 }
 
 plain_products <- function(x) {
@@ -96,18 +90,20 @@ plain_products <- function(x) {
 
 # Most shifts are subtracted from the product. Those of the `far` columns are subtracted from the
 # elements, a few columns at a time.
-shifted_products <- function(x, shifts, far, columns) {
+shifted_products <- function(x, shifts, far) {
   whole <- plain_products(x)
   if (all(shifts == 0)) {
     return(whole)
   }
   like <- device_anchor(x)
   near <- as_device_vector(replace(rep(1, ncol(x)), far, 0), like = like)
-  near_shifts <- plain_matrix(replace(unname(shifts), far, 0), like = like)
+  near_shifts <- plain_matrix(replace(shifts, far, 0), like = like)
   cells <- min(max(prod(dim(x)) / 8, 2^17), 2^25)
   tiles <- unname(split(far, (seq_along(far) - 1) %/% ceiling(cells / nrow(x))))
+  dense <- if (is_sparse(x) && length(far) > 0L) as.matrix(x[, far, drop = FALSE]) else x
   of_tile <- function(tile) {
-    plain_products(plain_matrix(moved_columns(columns(tile), shifts[tile]), element_type(x)))
+    columns <- chosen_columns(dense, if (is_sparse(x)) match(tile, far) else tile)
+    plain_products(plain_matrix(moved_columns(columns, shifts[tile]), element_type(x)))
   }
   list(
     times = function(v) {

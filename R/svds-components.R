@@ -21,7 +21,7 @@ prcomp.gpuvec_sparse <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, 
     labels <- list(names, sprintf("PC%d", seq_len(count)))
     shaped(leading_block(values, nrow(values), count), nrow(values), count, labels)
   }
-  norms <- centred$norms %or% column_spread(x, double(ncol(x)))$norms
+  norms <- centred$norms %or% norms_about(x, 0)
   result <- list(
     sdev = sdev, rotation = as_host(components(parts$v, colnames(x))),
     center = centred$center %or% FALSE, scale = centred$scale %or% FALSE
@@ -39,4 +39,26 @@ summary.gpuvec_prcomp <- function(object, ...) {
   shares <- object$sdev^2 / object$totalvar
   result$importance[2:3, ] <- round(rbind(shares, cumsum(shares)), 5L)
   result
+}
+
+# R's method would make a sparse `newdata` dense.
+predict.gpuvec_prcomp <- function(object, newdata, ...) {
+  if (missing(newdata) || !is_sparse(newdata) && !is_host_sparse(newdata)) {
+    return(NextMethod())
+  }
+  base_rules(chkDots(...))
+  x <- with_columns_of(dense_or_sparse(newdata, "newdata"), object$rotation)
+  rotation <- plain_matrix(object$rotation, like = device_anchor(x))
+  scores <- centred_matrix(x, object$center, object$scale)$times(rotation)
+  handing_over(newdata)(plain_matrix(scores, element_type(x)), list(
+    dim = dim(scores), dimnames = list(rownames(x), colnames(object$rotation))
+  ))
+}
+
+with_columns_of <- function(x, rotation) {
+  names <- rownames(rotation)
+  if (!all(names %in% colnames(x)) || is.null(names) && ncol(x) != nrow(rotation)) {
+    stop_argument("'newdata' does not have the columns of the original data")
+  }
+  if (is.null(names) || identical(names, colnames(x))) x else x[, names, drop = FALSE]
 }

@@ -1,6 +1,7 @@
 \name{gpu_svds}
 \alias{gpu_svds}
 \alias{prcomp.gpuvec_sparse}
+\alias{predict.gpuvec_prcomp}
 \alias{summary.gpuvec_prcomp}
 \title{The largest singular values and their vectors}
 \description{
@@ -43,7 +44,7 @@ gpu_svds(x, k, center = FALSE, scale = FALSE, tol = NULL, maxit = 1000)
 \section{Principal components}{
   For a sparse matrix on the device, \code{prcomp(x, rank. = k)} uses this method. Its \code{sdev} has
   only \code{k} values, so the result also has \code{totalvar}, the sum of all variances, from which
-  \code{summary} takes its proportions. Without \code{rank.}, the matrix is made dense.
+  \code{summary} takes its proportions. \code{predict} keeps new data sparse too. Without \code{rank.}, the matrix is made dense.
 }
 \section{RSpectra}{
   \code{RSpectra::svds} and \code{RSpectra::eigs_sym} run on the device for dense and sparse matrices that

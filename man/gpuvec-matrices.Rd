@@ -61,7 +61,7 @@
     \item{\code{qr}}{Has the layout, the rank and the pivots of R's default, so any code can read
       it. The class is \code{c("gpuvec_qr", "qr")}.}
     \item{\code{svd}, \code{eigen}, \code{prcomp}}{The sign of each vector may differ from R's, as it
-      does between builds of R.}
+      does between builds of R. For just the largest singular values, see \code{\link{gpu_svds}}.}
     \item{\code{dist}}{Works from differences, in doubles, so close points far from the origin keep
       their digits. \code{as.matrix} of the result stays on the device.}
   }

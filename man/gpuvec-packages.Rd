@@ -39,6 +39,7 @@
     Matrix \tab Operators, products, \code{solve}, subscripts, \code{Matrix} and \code{as} \cr
     spam, bit64, BiocGenerics \tab Every name that they share with gpuvec, attached in either order. The \code{table} of
       newer versions of bit64 is no generic, so it gets a host copy if it is in front. \cr
+    RSpectra \tab \code{svds} and \code{eigs_sym}, which run on the device; see \code{\link{gpu_svds}} \cr
     MASS \tab Fits, discriminants, \code{ginv}, \code{mvrnorm} and plots \cr
     tibble, vctrs, ggplot2 \tab Columns, subscripts, combining and layers \cr
     data.table \tab Groups, joins, keys, changes by reference and \code{fwrite}

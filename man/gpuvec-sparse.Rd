@@ -41,6 +41,8 @@ drop0(x, tol = 0, ...)
       \code{drop} and \code{drop0}. A subscript of rows or columns cannot be \code{NA}.}
     \item{Shapes}{\code{cbind}, \code{rbind}, \code{dim}, \code{dimnames} and their replacements.
       Binding may give more than \eqn{2^{31}} entries, which \pkg{Matrix} cannot hold.}
+    \item{A few components}{\code{\link{gpu_svds}}, \code{prcomp} with \code{rank.}, and \code{svds} and
+      \code{eigs_sym} of \pkg{RSpectra}.}
     \item{On a dense copy}{\code{as.matrix}, \code{scale}, \code{svd}, \code{eigen}, \code{dist},
       \code{kmeans}, \code{max.col}, and \code{apply} with other functions.}
   }

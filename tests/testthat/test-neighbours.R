@@ -106,7 +106,8 @@ test_that("bad arguments are errors", {
     refused(gpu_knn(c(1, 2, value), 1), "values in 'x'")
     refused(gpu_knn(x, 1, cbind(1, value)), "values in 'query'")
   }
-  for (other in list(letters, iris, 1i, array(0, c(2, 2, 2)), list(1), NULL, factor(1:3))) {
+  refused(gpu_knn(iris, 1), "these are not: Species")
+  for (other in list(letters, 1i, array(0, c(2, 2, 2)), list(1), NULL, factor(1:3))) {
     refused(gpu_knn(other, 1), "must be a numeric matrix")
   }
 })

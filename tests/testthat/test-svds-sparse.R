@@ -24,6 +24,9 @@ test_that("identical blocks give each value many times", {
 test_that("its full columns may have large means", {
   x <- cbind(random_sparse(150, 40), 1e11 + noise(150, 2), 30 + noise(150, 1))
   for (scale in c(FALSE, TRUE)) expect_svds(x, 5, TRUE, scale)
+  floats <- to_float(1e5 + noise(40, 9))
+  x <- as_gpu(Matrix::Matrix(floats, sparse = TRUE), "float")
+  expect_triplets(gpu_svds(x, 3, TRUE), scale(floats, scale = FALSE), 1e-5, 2e-6)
 })
 
 test_that("Matrix's regression data have their singular values", {
@@ -35,9 +38,11 @@ test_that("Matrix's regression data have their singular values", {
   expect_near(as.matrix(x %*% parts$v), t(parts$d * t(parts$u)))
 })
 
-test_that("missing values and empty columns are errors", {
+test_that("missing values and constant columns are errors", {
   x <- random_sparse(30, 10)
-  expect_error(gpu_svds(cbind(x, 0), 2, scale = TRUE), "rescale", class = "gpuvec_error_argument")
+  for (c in c(0, 0.1)) {
+    expect_error(gpu_svds(cbind(x, c), 2, TRUE, TRUE), "rescale", class = "gpuvec_error_argument")
+  }
   x[2, 3] <- NA
   for (center in c(FALSE, TRUE)) {
     expect_error(gpu_svds(x, 2, center), "missing values", class = "gpuvec_error_argument")
@@ -57,7 +62,9 @@ test_that("prcomp() gives the first components of the dense form", {
     expect_near(ours$x, sweep(theirs$x, 2L, signs, "*"), 1e-8)
     expect_near(ours[c("center", "scale")], theirs[c("center", "scale")])
     expect_near(predict(ours, as.matrix(x)), as_host(ours$x))
+    expect_near(predict(ours, as_gpu(x[1:9, 30:1])), as_host(ours$x)[1:9, , drop = FALSE])
   }
+  expect_error(predict(ours, x[, -1]), "columns", class = "gpuvec_error_argument")
   expect_null(prcomp(as_gpu(x), retx = FALSE, rank. = 2)[["x"]])
   expect_near(prcomp(as_gpu(x))$sdev, prcomp(as.matrix(x))$sdev)
   expect_error(prcomp(as_gpu(x), rank. = 0), "rank", class = "gpuvec_error_argument")

@@ -62,6 +62,14 @@ test_that("the centred matrix is never stored whole", {
   for (mean in c(0.1, 1e4)) expect_svds(x + mean, 2, TRUE)
 })
 
+test_that("a matrix that does not fit is multiplied in tiles", {
+  x <- with_singular_values(c(50, 30), 8000, 400) + 1
+  local_limit(2e7)
+  parts <- gpu_svds(g(x), 2)
+  expect_near(x %*% as_host(parts$v), as_host(sweep(parts$u, 2L, parts$d, "*")))
+  expect_near(parts$d^2, base::eigen(crossprod(x), TRUE, TRUE)$values[1:2], 1e-13)
+})
+
 test_that("floats give floats, to their own tolerance", {
   x <- to_float(noise(200, 90) + 50)
   for (center in c(FALSE, TRUE)) {

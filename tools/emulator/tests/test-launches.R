@@ -79,3 +79,11 @@ test_that("long products and triangular systems take several calls", {
   expect_equal(values_of(plain)[1:5], lapply(calls[1:5], eval, inputs))
   for (at in seq_along(calls)) expect_gt(split[[at]]$launches, plain[[at]]$launches)
 })
+
+test_that("under a watchdog a search for neighbours is split too", {
+  calls <- alist(gpuvec::gpu_knn(tall[1:80, ], 3, tall[1:700, ] + 0.01)$index)
+  whole <- run_calls("t4", calls)[[1L]]
+  split <- run_calls("t4 watchdog", calls)[[1L]]
+  expect_gt(split$launches, whole$launches)
+  expect_identical(split$value, whole$value)
+})

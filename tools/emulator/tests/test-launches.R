@@ -81,7 +81,7 @@ test_that("long products and triangular systems take several calls", {
 })
 
 test_that("under a watchdog a search for neighbours is split too", {
-  calls <- alist(gpuvec::gpu_knn(tall[1:80, ], 3, tall[1:700, ] + 0.01)$index)
+  calls <- alist(gpuvec::gpu_knn(tall[1:260, ], 1, tall[301:700, ])$index)
   whole <- run_calls("t4", calls)[[1L]]
   split <- run_calls("t4 watchdog", calls)[[1L]]
   expect_gt(split$launches, whole$launches)

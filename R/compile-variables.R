@@ -150,7 +150,7 @@ watch_function <- function(watch, f) {
 # Watches each frame that R would search for `name`, up to the one that has it.
 watch_name <- function(watch, name, home, is_called = FALSE) {
   if (is.element(name, c("globalenv", ".GlobalEnv"))) watch_environment(watch, globalenv())
-  if (grepl("::", name, fixed = TRUE)) {
+  if (grepl("^[^:]+::", name)) {
     return(watch_packaged(watch, sub(".*:", "", name), asNamespace(sub(":.*", "", name))))
   }
   while (!identical(home, emptyenv())) {

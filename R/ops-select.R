@@ -68,10 +68,14 @@ which_extreme <- function(name) {
     if (!is_operand(x)) {
       return(call_on_host(name, x))
     }
-    place <- as_host(reduce_lines(x, c(1, length(x), 1), name, TRUE))
+    place <- reduce_all(x, name, TRUE)
     if (is.na(place)) {
       return(integer())
     }
+    if (is_gpu(place) && is.null(names(x))) {
+      return(as_device_vector(place, count_type(length(x))))
+    }
+    place <- as_host(place)
     `names<-`(as.vector(place, count_type(place)), names(x)[place])
   }
 }

@@ -10,8 +10,7 @@ scale.gpuvec <- function(x, center = TRUE, scale = TRUE) {
   if (!is.null(center)) x <- sweep(x, 2L, center, check.margin = FALSE)
   scale <- moments$deviations %or% column_values(scale, x, "scale", root_mean_squares(x))
   if (!is.null(scale)) x <- sweep(x, 2L, scale, "/", check.margin = FALSE)
-  kept <- function(x) if (is_active(x)) traced(x) else as_host(x)
-  used <- list(`scaled:center` = kept(center), `scaled:scale` = kept(scale))
+  used <- list(`scaled:center` = as_plain(center), `scaled:scale` = as_plain(scale))
   with_attributes(as_device_vector(x), c(own_attributes(x), used[!vapply(used, is.null, NA)]))
 }
 

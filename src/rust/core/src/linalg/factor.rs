@@ -2,6 +2,7 @@
 
 use super::real;
 use crate::layout::{Axis, Layout};
+use crate::ops::named::IS_NA;
 use crate::trace::{EventKind, Work};
 use crate::{Array, Backend, Buffer, DType, Error, Launch, Result};
 
@@ -186,7 +187,8 @@ impl Array {
         let upper = Array::from_buffer(upper, dtype);
         // Libraries differ on whether a NaN is a breakdown.
         let diagonal = upper.view(&Layout::new(0, [Axis { extent: n, step: n as isize + 1 }]))?;
-        let first_nan = diagonal.to_doubles()?.iter().position(|value| value.is_nan());
+        let is_nan = diagonal.each(IS_NA)?.to_doubles()?;
+        let first_nan = is_nan.iter().position(|flag| *flag != 0.0);
         let breakdown = first_nan.map(|at| at + 1).into_iter().chain(info).min();
         Ok(breakdown.map_or(Ok(upper), Err))
     }

@@ -72,7 +72,10 @@ accelerated <- function(value, name = NULL, compiles = TRUE) {
   }
   is_own <- !is.primitive(value) && is_accelerated(environment(value))
   name <- if (!is_own) vocabulary_name(value, name)
-  if (!is.null(name)) vocabulary_version(name) else copy_in_scope(value, compiles)
+  if (!is.null(name)) {
+    return(vocabulary_version(name))
+  }
+  with_matrix_shortcut(copy_in_scope(value, compiles), value)
 }
 
 copy_in_scope <- function(fun, compiles = TRUE) {

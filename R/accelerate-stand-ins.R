@@ -163,10 +163,27 @@ set_attributes <- function(x, value) {
   }
 }
 
+# A sparse matrix on the device answers as a dgCMatrix.
+slot_stand_ins <- list(
+  `@` = function(object, name) {
+    name <- as.character(substitute(name))
+    if (is_sparse(object)) matrix_slot(object, name) else eval(call("@", quote(object), name))
+  },
+  `@<-` = function(object, name, value) {
+    name <- as.character(substitute(name))
+    if (is_sparse(object)) {
+      return(with_matrix_slot(object, name, value))
+    }
+    call <- as.call(list(`@<-`, quote(object), name, value = quote(value)))
+    eval(call, list(object = object, value = value), parent.frame())
+  }
+)
+
 stand_ins <- c(
   sapply(c("sum", "prod", "min", "max", "range", "any", "all"), summary_of_any),
   sapply(c(".Call", ".C", ".Fortran"), foreign_call),
   plain_answers,
+  slot_stand_ins,
   list(
     `::` = qualified(getExportedValue),
     `:::` = qualified(function(pkg, name) get(name, asNamespace(pkg), inherits = FALSE)),

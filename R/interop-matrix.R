@@ -30,7 +30,7 @@ extend_matrix <- function() {
   forward("[", subscript_signatures("[", 2:3))
   forward("[<-", subscript_signatures("[<-", 2:4))
   lapply(coercion_targets(), function(class) {
-    for (own in c("gpuvec", "gpuvec_sparse")) {
+    for (own in c("gpuvec", if (class %in% sparse_coercion_targets) "gpuvec_sparse")) {
       setAs(own, class, function(from) as(fall_back(from, "as"), class), where = where)
     }
   })

@@ -61,10 +61,43 @@ stable_order <- function(keys) {
     return(counting(length(keys), keys))
   }
   is_low <- keys <= floor(mean(ends))
+  # On so full a device, each array that was left to the collector would cost a collection.
   of_half <- function(mask) {
-    gpu_eval(take(true_positions(mask), stable_order(filtered(keys, mask))))
+    own <- filtered(keys, mask)
+    order <- stable_order(own)
+    gpu_free(own)
+    positions <- true_positions(mask)
+    on.exit(lapply(list(positions, order), gpu_free))
+    gpu_eval(take(positions, order))
   }
-  stacked(list(of_half(is_low), of_half(!is_low)))
+  halves <- list(of_half(is_low), of_half(!is_low))
+  on.exit(lapply(halves, gpu_free))
+  stacked(halves)
+}
+
+# Work that sorts takes about this many entries at once.
+most_sorted <- 2^26
+
+# Joins what `fun` gives for runs of the lines of `layouts`. Line by line, `counts` has the number
+# of entries that it will sort. It gets the layouts of a run, and how many lines that has.
+in_runs_of_lines <- function(layouts, counts, fun) {
+  most <- min(most_sorted, gpu_limit() / (8 * sort_copies))
+  if (sum(counts) <= most) {
+    return(fun(layouts, length(counts)))
+  }
+  firsts <- which(!duplicated(as_host(line_starts(bounds_from(counts))) %/% most))
+  joined_layouts(Map(function(first, count) {
+    fun(lapply(layouts, run_of_lines, first, count), count)
+  }, firsts, diff(c(firsts, length(counts) + 1))))
+}
+
+run_of_lines <- function(layout, first, count) {
+  ends <- gather(layout$bounds, first + c(0, count))
+  part <- function(x) gpu_eval(view(x, if (ends[2L] > ends[1L]) ends[1L] else 0, diff(ends), 1))
+  list(
+    margin = layout$margin, bounds = view(layout$bounds, first - 1, count + 1, 1) - ends[1L],
+    indices = part(layout$indices), values = part(layout$values)
+  )
 }
 
 # For the `lines` of `bounds`, in that order: their own `bounds`, and for each of their entries its

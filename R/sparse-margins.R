@@ -130,7 +130,7 @@ isSymmetric.gpuvec_sparse <- function(object, tol = 100 * .Machine$double.eps, .
   if (object@Dim[1L] != object@Dim[2L] || checks_names && !identical(names[[1L]], names[[2L]])) {
     return(FALSE)
   }
-  both <- aligned(object, transposed(object))$values
+  both <- aligned(list(layout_of(object), layout_of(transposed(object))), object@Dim)$values
   differs <- !operate("identical", both[[1L]], both[[2L]])
   total <- function(values) sum(select(differs, abs(values + 0), 0))
   size <- total(both[[1L]]) / sum(differs)

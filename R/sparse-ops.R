@@ -83,32 +83,37 @@ sparse_with_sparse <- function(x, y, fun, name) {
     result <- with_values(x, function(layout) fun(layout$values, layout_of(y, layout$margin)$values))
     return(with_slots(result, Dimnames = names))
   }
-  both <- aligned(x, y)
-  layout <- both$layout
-  values <- fun(both$values[[1L]], both$values[[2L]])
-  layout$values <- as_device_vector(values, sparse_type(values))
-  # As in Matrix, an entry that is not stored wins over NA and Inf.
-  if (is.element(name, c("*", "&"))) layout <- kept_entries(layout, both$is_shared)
-  gpu_eval(new_sparse(layout, x@Dim, names))
+  layouts <- list(layout_of(x), layout_of(y, x@margin))
+  counts <- line_lengths(x@bounds) + line_lengths(layouts[[2L]]$bounds)
+  layout <- in_runs_of_lines(layouts, counts, function(own, count) {
+    both <- aligned(own, replace(x@Dim, x@margin, count))
+    values <- fun(both$values[[1L]], both$values[[2L]])
+    layout <- c(both$layout, values = list(gpu_eval(as_device_vector(values, sparse_type(values)))))
+    # As in Matrix, an entry that is not stored wins over NA and Inf.
+    if (is.element(name, c("*", "&"))) kept_entries(layout, both$is_shared) else layout
+  })
+  new_sparse(layout, x@Dim, names)
 }
 
-# A `layout` for the entries of either matrix, the `values` of both there, and which `is_shared`.
-aligned <- function(x, y) {
-  layouts <- list(layout_of(x), layout_of(y))
-  cells <- Map(function(a, b) stacked(list(a, b)), cells_of(layouts[[1L]]), cells_of(layouts[[2L]]))
-  layout <- sorted_cells(cells, x@Dim, x@margin)
-  first <- last <- layout$order %or% counting(length(cells[[1L]]), x@bounds)
-  if (!is.null(layout$runs)) {
-    first <- take(layout$order, line_starts(layout$runs) + 1)
-    last <- take(layout$order, line_ends(layout$runs))
+# A `layout` for the entries of either of two `layouts`, the `values` of both there, and which
+# `is_shared`.
+aligned <- function(layouts, dim) {
+  x <- layouts[[1L]]
+  y <- layouts[[2L]]
+  cells <- Map(function(a, b) stacked(list(a, b)), cells_of(x), cells_of(y))
+  sorted <- sorted_cells(cells, dim, x$margin)
+  first <- last <- counting(length(cells[[1L]]), x$bounds)
+  if (!is.null(sorted$order)) {
+    first <- take(sorted$order, line_starts(sorted$runs) + 1)
+    last <- take(sorted$order, line_ends(sorted$runs))
   }
   # The sort is stable, so of two equal cells that of `x` is the first.
-  count <- entry_count(x)
+  count <- length(x$values)
   values <- list(
-    select(first <= count, take(x@values, first), FALSE),
-    select(last > count, take(y@values, operate("pmax", last - count, 1, FALSE)), FALSE)
+    select(first <= count, take(x$values, first), FALSE),
+    select(last > count, take(y$values, operate("pmax", last - count, 1, FALSE)), FALSE)
   )
-  list(layout = layout, values = values, is_shared = first != last)
+  list(layout = sorted[c("margin", "bounds", "indices")], values = values, is_shared = first != last)
 }
 
 # A function of one element. `...` are single values.

@@ -74,9 +74,6 @@ weighted_rows <- function(layout, rows, width) {
   ))
 }
 
-# A product of two sparse matrices lists about this many terms at once.
-most_terms <- 2^26
-
 times_sparse <- function(x, y, name) {
   if (x@Dim[2L] != y@Dim[1L]) {
     stop_argument("non-conformable arguments")
@@ -89,27 +86,16 @@ times_sparse <- function(x, y, name) {
   inner <- layout_of(if (margin == 2L) x else y, margin)
   outer <- layout_of(if (margin == 2L) y else x, margin)
   counts <- reduce_compressed(take(line_lengths(inner$bounds), outer$indices), outer$bounds, "sum")
-  parts <- lapply(runs_of_lines(counts), function(lines) {
-    own <- if (length(lines) == dim[margin]) outer else picked_lines(outer, lines)
-    summed_lines(inner, own, replace(dim, margin, length(lines)), type)
+  layout <- in_runs_of_lines(list(outer), counts, function(own, count) {
+    summed_lines(inner, own[[1L]], replace(dim, margin, count), type)
   })
-  new_sparse(joined_layouts(parts), dim, c(x@Dimnames[1L], y@Dimnames[2L]), is_boolean)
+  new_sparse(layout, dim, c(x@Dimnames[1L], y@Dimnames[2L]), is_boolean)
 }
 
 # Whether the product of two patterns is a pattern. That depends on the version of Matrix.
 multiplies_patterns <- function(name) {
   one <- load_matrix()$sparseMatrix(1L, 1L)
   is(get(name, asNamespace("Matrix"))(one, one), "nMatrix")
-}
-
-# Divides the lines into runs whose terms can be sorted at once. `counts` has those of each line.
-runs_of_lines <- function(counts) {
-  most <- min(most_terms, gpu_limit() / (4 * sort_copies))
-  if (sum(counts) <= most) {
-    return(list(seq_along(counts)))
-  }
-  before <- as_host(line_starts(bounds_from(counts)))
-  unname(split(seq_along(before), before %/% most))
 }
 
 summed_lines <- function(inner, outer, dim, type) {

@@ -82,6 +82,7 @@ local({
   }
   unary <- function(e1, e2) sparse_map(e1, baseenv()[[.Generic]])
   set_sparse_method("Arith", list(c("gpuvec_sparse", "missing")), unary, topenv())
+  setAs("gpuvec_sparse", "matrix", function(from) as_host(as.matrix(from)), where = topenv())
   set_sparse_method("show", "gpuvec_sparse", function(object) print(object), topenv())
 })
 
@@ -90,6 +91,13 @@ extend_product <- function() {
   where <- method_records(asNamespace("methods"))
   set_sparse_method("%*%", either_operand, binary_sparse_methods$`%*%`, where)
 }
+
+# S4 takes long to add each method, so these have only the classes that code is likely to use.
+matrix_partners <- c("Matrix", "ddiMatrix", "ldiMatrix", "TsparseMatrix")
+sparse_coercion_targets <- c(
+  "CsparseMatrix", "RsparseMatrix", "TsparseMatrix", "sparseMatrix", "generalMatrix", "dgCMatrix",
+  "dMatrix", "lMatrix", "nMatrix"
+)
 
 # Once Matrix is loaded, its classes are operands too, and its own generics get methods.
 extend_matrix_for_sparse <- function(where) {
@@ -100,7 +108,8 @@ extend_matrix_for_sparse <- function(where) {
     binary$tcrossprod <- function(x, y, ...) transposed_cross_product(x, y)
   }
   for (name in names(binary)) {
-    signatures <- lapply(operand_signatures(name), function(own) replace(own, own == "gpuvec", class))
+    signatures <- Filter(function(own) any(own %in% matrix_partners), operand_signatures(name))
+    signatures <- lapply(signatures, function(own) replace(own, own == "gpuvec", class))
     set_sparse_method(name, signatures, binary[[name]], where)
   }
   for (name in names(unary_sparse_methods)) {

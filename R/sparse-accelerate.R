@@ -1,0 +1,121 @@
+# What accelerated code needs for sparse matrices: Matrix's functions that are not generic, and its
+# slots.
+
+# Each takes a list of the arguments that were given, of which one at least is on the device. It
+# gives NULL to leave the call to Matrix.
+matrix_shortcuts <- list(
+  drop0 = function(given) if (is_sparse(given[["x"]])) do.call(drop0, given),
+  Diagonal = function(given) {
+    x <- given[["x"]]
+    count <- if (is.null(given[["n"]])) length(x) else check_extent(as_count(given[["n"]], "n"))
+    if (is_operand(x) && length(x) > 0L && is.null(given[["names"]])) {
+      numbers <- counting(count, x)
+      from_cells(list(numbers, numbers), recycled(x, count), c(count, count))
+    }
+  },
+  Matrix = function(given) {
+    x <- given[["data"]]
+    is_usual <- length(given) == 2L && isTRUE(given[["sparse"]])
+    if (is_usual && is_sparse(x)) x else if (is_usual && is_operand(x)) dense_to_sparse(as.matrix(x))
+  },
+  sparseMatrix = function(given) {
+    is_known <- all(is.element(names(given), names(formals(listed_sparse))))
+    places <- given[is.element(names(given), c("i", "j", "p"))]
+    if (is_known && length(places) == 2L && are_operands(c(places, list(given[["x"]])))) {
+      do.call(listed_sparse, given)
+    }
+  }
+)
+
+# `copy` is the accelerated copy of `fun`.
+with_matrix_shortcut <- function(copy, fun) {
+  home <- environment(fun)
+  is_it <- function(name) identical(fun, home[[name]])
+  is_matrix <- isNamespace(home) && getNamespaceName(home) == "Matrix"
+  name <- if (is_matrix) Find(is_it, names(matrix_shortcuts))
+  if (is.null(name)) {
+    return(copy)
+  }
+  attempt <- as.call(list(matrix_shortcut, name, names(formals(fun))))
+  with_test(copy, bquote(!is.null(.sparse <- .(attempt))), quote(.sparse))
+}
+
+# A package's code may need Matrix's own classes, so only the user's makes a matrix on the device.
+matrix_shortcut <- function(name, arguments) {
+  frame <- parent.frame()
+  is_given <- function(name) !evaluate_in(frame, call("missing", as.name(name)))
+  given <- mget(Filter(is_given, arguments), frame)
+  is_wanted <- name == "drop0" || !is_package_code(parent.frame(2L))
+  result <- if (is_wanted && any(vapply(given, is_gpu, NA))) matrix_shortcuts[[name]](given)
+  if (is.null(result)) {
+    list2env(lapply(Filter(is_gpu, given), fall_back, name), frame)
+  }
+  result
+}
+
+# sparseMatrix(), given two of `i`, `j` and `p`.
+listed_sparse <- function(i = NULL, j = NULL, p = NULL, x = NULL, dims = NULL, dimnames = NULL,
+                          index1 = TRUE) {
+  like <- Find(is_gpu, list(i, j, p, x))
+  cells <- lapply(list(i, j), function(own) {
+    if (!is.null(own)) as_device_vector(own, "integer", like) + !as_flag(index1, "index1")
+  })
+  count <- max(lengths(cells))
+  if (!is.null(p)) {
+    cells[[if (is.null(i)) 1L else 2L]] <- line_of_each(checked_bounds(p, count, like), count)
+  }
+  dim <- listed_dim(cells, dims)
+  if (!is.null(x) && count > 0 && (length(x) == 0L || length(x) > count)) {
+    stop_argument("'length(x)' must be from 1 to 'length(i)'")
+  }
+  values <- recycled(as_device_vector(x %or% TRUE, like = like), count)
+  `dimnames<-`(from_cells(cells, values, dim, is_pattern = is.null(x)), dimnames)
+}
+
+checked_bounds <- function(p, count, like) {
+  bounds <- trunc(as_device_vector(p, "double", like))
+  is_valid <- identical(gather(bounds, c(1, length(bounds))), c(0, count)) &&
+    isTRUE(all(line_lengths(bounds) >= 0))
+  if (!is_valid) {
+    stop_argument("'p' must be a nondecreasing vector from 0 to the number of entries")
+  }
+  bounds
+}
+
+listed_dim <- function(cells, dims) {
+  is_valid <- function(own) isTRUE(all(own >= 1L))
+  if (length(cells[[1L]]) != length(cells[[2L]]) || !all(vapply(cells, is_valid, NA))) {
+    stop_argument("'i' and 'j' must have one length, and no NA or index below the first")
+  }
+  least <- vapply(cells, function(own) max(extremes(own), 0), 0)
+  dims <- as_host(dims) %or% least
+  if (!is.numeric(dims) || length(dims) != 2L || !isTRUE(all(dims >= least))) {
+    stop_argument("'dims' must contain all (i,j) pairs")
+  }
+  check_extent(dims)
+}
+
+# A slot of the dgCMatrix that `x` stands for.
+matrix_slot <- function(x, name) {
+  switch(name,
+    i = layout_of(x, 2L)$indices - 1L,
+    p = as_device_vector(layout_of(x, 2L)$bounds, count_type(entry_count(x))),
+    x = as_device_vector(layout_of(x, 2L)$values),
+    factors = list(),
+    methods::slot(x, name)
+  )
+}
+
+with_matrix_slot <- function(x, name, value) {
+  if (name == "Dimnames") {
+    return(`dimnames<-`(x, value))
+  }
+  if (name != "x" || !is_operand(value) || length(value) != entry_count(x)) {
+    stop_argument(
+      "a sparse matrix on the device takes only new Dimnames, or as many values as it has in `x`."
+    )
+  }
+  if (x@margin == 1L) x <- new_sparse(layout_of(x, 2L), x@Dim, x@Dimnames)
+  values <- as_device_vector(value, sparse_type(value), x@bounds)
+  derived(x, values = values, other_values = new_cache(), is_pattern = FALSE)
+}

@@ -1,6 +1,6 @@
 as_gpu <- function(x, type = NULL) {
   type <- if (is.null(type)) "" else check_string(type, "type")
-  if (isS4(x) && (is_sparse(x) || is_host_sparse(x))) {
+  if (is_sparse(x) || is_host_sparse(x)) {
     return(sparse_to_device(x, type))
   }
   if (is.data.frame(x)) {

@@ -13,10 +13,12 @@ print.gpuvec <- function(x, ..., n = 100L) {
   }
   shown <- head(x, corner(extents(x), n))
   print(shown, ...)
-  if (length(shown) < length(x)) {
-    cat(" [", format_count(length(x) - length(shown)), "more values; print(x, n = ) shows more ]\n")
-  }
+  note_unshown(length(x) - length(shown))
   invisible(x)
+}
+
+note_unshown <- function(count) {
+  if (count > 0) cat(" [", format_count(count), "more values; print(x, n = ) shows more ]\n")
 }
 
 format.gpuvec <- function(x, ...) {

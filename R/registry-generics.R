@@ -146,5 +146,6 @@ count_among <- function(signatures, classes) {
 
 operand_classes <- function(name, operand) {
   dense <- c("gpuvec", if (name == "qr.solve" && operand == "a") "gpuvec_qr")
-  if (operand == "qr") "gpuvec_qr" else c(dense, if (name %in% sparse_generic_names) "gpuvec_sparse")
+  sparse <- if (is.element(name, sparse_generic_names)) "gpuvec_sparse"
+  if (operand == "qr") "gpuvec_qr" else c(dense, sparse)
 }

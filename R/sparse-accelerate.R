@@ -1,30 +1,40 @@
 # What accelerated code needs for sparse matrices: Matrix's functions that are not generic, and its
 # slots.
 
-# Each takes a list of the arguments that were given, of which one at least is on the device. It
-# gives NULL to leave the call to Matrix.
-matrix_shortcuts <- list(
-  drop0 = function(given) if (is_sparse(given[["x"]])) do.call(drop0, given),
-  Diagonal = function(given) {
-    x <- given[["x"]]
-    count <- if (is.null(given[["n"]])) length(x) else check_extent(as_count(given[["n"]], "n"))
-    if (is_operand(x) && length(x) > 0L && is.null(given[["names"]])) {
-      numbers <- counting(count, x)
-      from_cells(list(numbers, numbers), recycled(x, count), c(count, count))
-    }
-  },
-  Matrix = function(given) {
-    x <- given[["data"]]
-    is_usual <- length(given) == 2L && isTRUE(given[["sparse"]])
-    if (is_usual && is_sparse(x)) x else if (is_usual && is_operand(x)) dense_to_sparse(as.matrix(x))
-  },
-  sparseMatrix = function(given) {
-    is_known <- all(is.element(names(given), names(formals(listed_sparse))))
-    places <- given[is.element(names(given), c("i", "j", "p"))]
-    if (is_known && length(places) == 2L && are_operands(c(places, list(given[["x"]])))) {
-      do.call(listed_sparse, given)
-    }
+# Each shortcut takes a list of the arguments that were `given`, of which one at least is on the
+# device. It gives NULL to leave the call to Matrix.
+
+drop0_shortcut <- function(given) {
+  if (is_sparse(given[["x"]])) do.call(drop0, given)
+}
+
+diagonal_shortcut <- function(given) {
+  x <- given[["x"]]
+  count <- if (is.null(given[["n"]])) length(x) else check_extent(as_count(given[["n"]], "n"))
+  if (is_operand(x) && length(x) > 0L && is.null(given[["names"]])) {
+    numbers <- counting(count, x)
+    from_cells(list(numbers, numbers), recycled(x, count), c(count, count))
   }
+}
+
+conversion_shortcut <- function(given) {
+  x <- given[["data"]]
+  if (length(given) == 2L && isTRUE(given[["sparse"]])) {
+    if (is_sparse(x)) x else if (is_operand(x)) dense_to_sparse(as.matrix(x))
+  }
+}
+
+listing_shortcut <- function(given) {
+  is_known <- all(is.element(names(given), names(formals(listed_sparse))))
+  places <- given[is.element(names(given), c("i", "j", "p"))]
+  if (is_known && length(places) == 2L && are_operands(c(places, list(given[["x"]])))) {
+    do.call(listed_sparse, given)
+  }
+}
+
+matrix_shortcuts <- list(
+  drop0 = drop0_shortcut, Diagonal = diagonal_shortcut, Matrix = conversion_shortcut,
+  sparseMatrix = listing_shortcut
 )
 
 # `copy` is the accelerated copy of `fun`.

@@ -184,7 +184,8 @@ layout_from_cells <- function(cells, values, dim, margin, merge) {
       reduce_compressed(take(values, layout$order), layout$runs, merge)
     }
   }
-  c(layout[c("margin", "bounds", "indices")], values = list(gpu_eval(as_device_vector(values, type))))
+  layout$values <- gpu_eval(as_device_vector(values, type))
+  layout[c("margin", "bounds", "indices", "values")]
 }
 
 from_cells <- function(cells, values, dim, dimnames = NULL, is_pattern = FALSE) {

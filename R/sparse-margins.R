@@ -54,10 +54,9 @@ line_statistic <- function(x, margin, name, na.rm) {
   layout <- layout_of(x, margin)
   reduce <- function(name) reduce_compressed(layout$values, layout$bounds, name, na.rm)
   lengths <- function() line_lengths(layout$bounds)
+  present <- function() reduce_compressed(!is.na(layout$values), layout$bounds, "sum")
   values <- line_statistics[[name]](
-    reduce,
-    stored = if (na.rm) reduce_compressed(!is.na(layout$values), layout$bounds, "sum") else lengths(),
-    zeros = x@Dim[3L - margin] - lengths()
+    reduce, stored = if (na.rm) present() else lengths(), zeros = x@Dim[3L - margin] - lengths()
   )
   is_count <- is.logical(layout$values) && is.element(name, c("sum", "min", "max"))
   values <- as_device_vector(values, if (is_count) "integer" else real_type(layout$values))
@@ -82,11 +81,14 @@ apply_to_sparse <- function(X, MARGIN, FUN, ..., simplify = TRUE) { # nolint: ob
   fun <- plain_function(match.fun(FUN))
   name <- Find(function(name) identical(fun, plain_function(get(name))), names(line_statistics))
   is_usual <- ...length() == 0L || identical(...names(), "na.rm")
-  is_line <- is.numeric(MARGIN) && isTRUE(MARGIN %in% 1:2) && all(X@Dim > 0L)
-  if (is.null(name) || !is_usual || !is_line || !isTRUE(simplify)) {
+  if (!all(!is.null(name), is_usual, is_one_margin(MARGIN), X@Dim > 0L, isTRUE(simplify))) {
     return(apply_to_lines(as.matrix(X), MARGIN, FUN, ..., simplify = simplify))
   }
   line_statistic(X, as.integer(MARGIN), name, ...length() > 0L && as_flag(..1, "na.rm"))
+}
+
+is_one_margin <- function(margin) {
+  is.numeric(margin) && isTRUE(margin %in% 1:2)
 }
 
 rowsum.gpuvec_sparse <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {

@@ -80,7 +80,7 @@ sparse_with_sparse <- function(x, y, fun, name) {
   }
   names <- dense_dimnames(x@Dimnames) %or% y@Dimnames
   if (x@margin == y@margin && identical(x@other_pattern, y@other_pattern)) {
-    result <- with_values(x, function(layout) fun(layout$values, layout_of(y, layout$margin)$values))
+    result <- with_values(x, function(own) fun(own$values, layout_of(y, own$margin)$values))
     return(with_slots(result, Dimnames = names))
   }
   layouts <- list(layout_of(x), layout_of(y, x@margin))
@@ -113,7 +113,8 @@ aligned <- function(layouts, dim) {
     select(first <= count, take(x$values, first), FALSE),
     select(last > count, take(y$values, operate("pmax", last - count, 1, FALSE)), FALSE)
   )
-  list(layout = sorted[c("margin", "bounds", "indices")], values = values, is_shared = first != last)
+  layout <- sorted[c("margin", "bounds", "indices")]
+  list(layout = layout, values = values, is_shared = first != last)
 }
 
 # A function of one element. `...` are single values.
@@ -137,10 +138,9 @@ test_sparse <- function(x) {
 sweep_sparse <- function(x, MARGIN, STATS, FUN = "-", # nolint: object_name_linter.
                          check.margin = TRUE, ...) {
   fun <- match.fun(FUN)
-  is_usual <- is_sparse(x) && is.primitive(fun) && ...length() == 0L && is.numeric(MARGIN) &&
-    isTRUE(MARGIN %in% 1:2) && is_operand(STATS) && length(STATS) == x@Dim[MARGIN]
-  name <- if (is_usual) Find(function(name) identical(fun, baseenv()[[name]]), arithmetic_operators)
-  if (is.null(name)) {
+  name <- Find(function(name) identical(fun, baseenv()[[name]]), arithmetic_operators)
+  is_usual <- all(!is.null(name), ...length() == 0L, is_one_margin(MARGIN), is_operand(STATS))
+  if (!is_usual || length(STATS) != x@Dim[MARGIN]) {
     return(sweep(densified(x), MARGIN, densified(STATS), fun, check.margin, ...))
   }
   turn <- if (MARGIN == 1) identity else t

@@ -23,9 +23,7 @@ print.gpuvec_sparse <- function(x, ..., n = 100L) {
   is_shown <- is.na(values) | values != 0
   text[is_shown] <- format(values[is_shown], ...)
   print(text, quote = FALSE, right = TRUE)
-  if (length(values) < length(x)) {
-    cat(" [", format_count(length(x) - length(values)), "more values; print(x, n = ) shows more ]\n")
-  }
+  note_unshown(length(x) - length(values))
   invisible(x)
 }
 

@@ -76,7 +76,8 @@ picked_margin <- function(x, margin, numbers) {
 # For each number up to `extent`, its last place among `numbers`, or zero.
 placed_among <- function(numbers, extent) {
   places <- counting(length(numbers), numbers)
-  replaced(filled(0, "integer", extent, numbers), extent, list(list(numbers, FALSE)), places, "integer")
+  zeros <- filled(0, "integer", extent, numbers)
+  replaced(zeros, extent, list(list(numbers, FALSE)), places, "integer")
 }
 
 # The cells that a single subscript chooses. One that is out of range is NA.

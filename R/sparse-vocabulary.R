@@ -74,7 +74,9 @@ set_sparse_method <- function(name, signatures, method, where) {
   for (signature in signatures) setMethod(name, signature, method, where = where)
 }
 
-either_operand <- list(c("gpuvec_sparse", "ANY"), c("ANY", "gpuvec_sparse"), rep("gpuvec_sparse", 2L))
+either_operand <- list(
+  c("gpuvec_sparse", "ANY"), c("ANY", "gpuvec_sparse"), c("gpuvec_sparse", "gpuvec_sparse")
+)
 
 local({
   for (name in c("Ops", "cbind2", "rbind2")) {

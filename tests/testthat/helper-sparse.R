@@ -32,7 +32,8 @@ expect_like_matrix <- function(calls, inputs, sparse = NA, moved = NULL, toleran
     replace(inputs, moved, lapply(inputs[moved], as_gpu))
   })
   for (call in calls) {
-    expected <- as_dense(suppressWarnings(eval(call, inputs, asNamespace("Matrix"))))
+    expected <- suppressMessages(suppressWarnings(eval(call, inputs, asNamespace("Matrix"))))
+    expected <- as_dense(expected)
     for (side in sides) {
       actual <- eval(call, side, topenv())
       label <- deparse1(call)

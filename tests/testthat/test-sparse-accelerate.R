@@ -3,9 +3,8 @@ skip_if_not_installed("Matrix")
 # `program` is written for Matrix. With its first argument on the device, it must give the same
 # answer without a fallback, and download only `most` bytes.
 expect_resident <- function(program, x, ..., most = 2000) {
-  environment(program) <- list2env(
-    mget(getNamespaceExports("Matrix"), asNamespace("Matrix"), inherits = TRUE), parent = globalenv()
-  )
+  attached <- mget(getNamespaceExports("Matrix"), asNamespace("Matrix"), inherits = TRUE)
+  environment(program) <- list2env(attached, parent = globalenv())
   expected <- program(x, ...)
   x <- as_gpu(x)
   cost <- cost_of(actual <- gpu_accelerate(program)(x, ...))
@@ -13,7 +12,6 @@ expect_resident <- function(program, x, ..., most = 2000) {
   expect_equal(as_dense(actual), as_dense(expected), tolerance = 1e-10)
 }
 
-# nolint start: object_usage_linter.
 test_that("PageRank stays on the device", {
   links <- abs(random_sparse(3000, 3000, 15000))
   expect_resident(x = links, function(x) {
@@ -85,4 +83,3 @@ test_that("accelerated code builds a sparse matrix from arrays on the device", {
   )
   for (call in bad) expect_error(eval(call("with_gpu", call)), class = "gpuvec_error_argument")
 })
-# nolint end

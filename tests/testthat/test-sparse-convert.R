@@ -20,7 +20,7 @@ test_that("a general matrix by columns comes back identical", {
 
 test_that("every storage, kind and structure goes to the device", {
   x <- random_sparse(6, 6, named = TRUE)
-  unit <- Matrix::diagN2U(Matrix::triu(unname(x), 1) + Matrix::Diagonal(6))
+  unit <- Matrix::diagN2U(Matrix::triu(random_sparse(6, 6), 1) + Matrix::Diagonal(6))
   cases <- list(x, Matrix::forceSymmetric(x), Matrix::forceSymmetric(x, "L"), Matrix::tril(x), unit)
   for (kind in c("lMatrix", "nMatrix")) cases <- c(cases, lapply(cases[1:5], methods::as, kind))
   for (form in c("RsparseMatrix", "TsparseMatrix")) {
@@ -69,7 +69,8 @@ test_that("dimensions and their names are read and set as in Matrix", {
   )
   expect_like_matrix(calls, list(x = x))
   x <- as_gpu(x)
-  for (call in alist(`dim<-`(x, c(5, 5)), `dim<-`(x, 24), `rownames<-`(x, "a"), `dimnames<-`(x, 1))) {
+  bad <- alist(`dim<-`(x, c(5, 5)), `dim<-`(x, 24), `rownames<-`(x, "a"), `dimnames<-`(x, 1))
+  for (call in bad) {
     expect_error(eval(call), class = "gpuvec_error_argument")
   }
 })

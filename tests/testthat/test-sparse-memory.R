@@ -32,7 +32,9 @@ test_that("a matrix that is larger than the device gives the same bits in tiles"
       x[-1, c(TRUE, FALSE)], cbind(x, x), drop0(x, 1), x[, 1:9] - x[, 9:1], crossprod(x[1:9, 1:20])
     )
     arrays <- function(x) if (isS4(x)) gpuvec:::own_arrays(x) else list(x)
-    run <- function(x) lapply(calls, function(call) lapply(arrays(eval(call, list(x = x))), as_host))
+    run <- function(x) {
+      lapply(calls, function(call) lapply(arrays(eval(call, list(x = x))), as_host))
+    }
     saved <- serialize(x, NULL)
     expected <- run(x)
     gpu_free(x)

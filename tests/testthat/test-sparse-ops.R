@@ -16,7 +16,8 @@ test_that("what keeps zeros stays sparse", {
     drop0(gaps, 0.5), Matrix::triu(x), Matrix::tril(x, -1), Matrix::band(x, -1, 1)
   )
   expect_like_matrix(calls, inputs, sparse = TRUE)
-  expect_like_matrix(alist(x * v, v * x, m * x, t(t(x) / w)), inputs, TRUE, moved = c("v", "w", "m"))
+  calls <- alist(x * v, v * x, m * x, t(t(x) / w))
+  expect_like_matrix(calls, inputs, TRUE, moved = c("v", "w", "m"))
 })
 
 test_that("two sparse matrices give a sparse one", {

@@ -42,7 +42,8 @@ test_that("lines of every length give the right sums, at every width", {
   device <- as_gpu(x)
   for (width in c(1, 2, 3, 7, 20, 67)) {
     m <- dense(5000, width)
-    expect_equal(as_host(crossprod(device, m)), as_dense(Matrix::crossprod(x, m)), tolerance = 1e-13)
+    expected <- as_dense(Matrix::crossprod(x, m))
+    expect_equal(as_host(crossprod(device, m)), expected, tolerance = 1e-13)
   }
   expect_equal(as_host(colSums(device)), Matrix::colSums(x), tolerance = 1e-13)
   # A line's sum does not depend on where it is.
@@ -74,7 +75,8 @@ test_that("products and margins neither wait nor copy once the layouts exist", {
 })
 
 test_that("Matrix's own data sets give its results", {
-  inputs <- list(x = matrix_data("KNex")$mm, y = matrix_data("KNex")$y, w = matrix_data("USCounties"))
+  model <- matrix_data("KNex")
+  inputs <- list(x = model$mm, y = model$y, w = matrix_data("USCounties"))
   calls <- alist(
     crossprod(x, y), crossprod(x), x %*% crossprod(x, cbind(y, 1)), colSums(x^2), rowMeans(x),
     w %*% seq_len(nrow(w)), rowSums(w %*% w), sum(w > 0.2), isSymmetric(w), diag(crossprod(x)),

@@ -8,9 +8,10 @@ inputs <- list(
 
 test_that("blocks are chosen by position, mask and name", {
   calls <- alist(
-    x[i, ], x[, keep], x[i, keep], x[-1, -(2:3)], x[2:5, 7:1], x[c(TRUE, FALSE, TRUE), ], x[, ], x[],
-    x[c("r3", "r1"), c("c1", "c6")], x[0, ], x[, FALSE], x[3, , drop = FALSE], x[c(0, 1, 3), ],
-    x[1, 1, drop = FALSE], (x > 0)[i, keep], x[rowSums(x) > 0, colSums(x != 0) > 3]
+    x[i, ], x[, keep], x[i, keep], x[-1, -(2:3)], x[2:5, 7:1], x[c(TRUE, FALSE, TRUE), ],
+    x[, ], x[], x[c("r3", "r1"), c("c1", "c6")], x[0, ], x[, FALSE], x[3, , drop = FALSE],
+    x[c(0, 1, 3), ], x[1, 1, drop = FALSE], (x > 0)[i, keep],
+    x[rowSums(x) > 0, colSums(x != 0) > 3]
   )
   expect_like_matrix(calls, inputs, sparse = TRUE)
   expect_like_matrix(calls[1:3], inputs, sparse = TRUE, moved = c("i", "keep"))
@@ -18,8 +19,8 @@ test_that("blocks are chosen by position, mask and name", {
 
 test_that("lines and elements are dense", {
   calls <- alist(
-    x[3, ], x[, "c4"], x[i, 3], x[4, 3], x[2, 2], x[c(1, 63, 20:30)], x[pairs], x[x > 0], x[-(1:50)],
-    x[as.matrix(x) < 0], diag(x), diag(t(x)), diag(crossprod(x)), which(x > 0),
+    x[3, ], x[, "c4"], x[i, 3], x[4, 3], x[2, 2], x[c(1, 63, 20:30)], x[pairs], x[x > 0],
+    x[-(1:50)], x[as.matrix(x) < 0], diag(x), diag(t(x)), diag(crossprod(x)), which(x > 0),
     which(x > 0, arr.ind = TRUE), drop(x[, 3, drop = FALSE])
   )
   expect_like_matrix(calls, inputs, sparse = FALSE)

@@ -53,7 +53,7 @@ describe_arguments <- function(arguments, inputs) {
   labels <- item_labels(arguments, NULL)
   describe <- function(x, label) {
     if (is_gpu(x) || is.element(label, inputs)) {
-      type <- if (is_gpu(x)) type_of(x) else paste("plain", typeof(x))
+      type <- if (is_gpu(x)) gpu_type(x) else paste("plain", typeof(x))
       sprintf("%s: %s[%s]", label, type, paste(dim(x) %or% length(x), collapse = " x "))
     } else if (is.atomic(x) && length(x) <= 1L && !is.object(x)) {
       paste(label, "=", deparse1(x))

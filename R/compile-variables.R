@@ -83,7 +83,8 @@ is_assignable_place <- function(place) {
 # An array with a `label` is a constant of the recording.
 watch_value <- function(watch, x, label = NULL) {
   if (inherits(x, "data.table")) abandon_recording("reads a data.table, which can change unseen")
-  if (is_gpu(x) && !is.null(label)) native(.Call(wrap__recording_outer, x, as_text(label)))
+  is_constant <- is_gpu(x) && !is_sparse(x) && !is.null(label)
+  if (is_constant) native(.Call(wrap__recording_outer, x, as_text(label)))
   if (is.environment(x)) {
     watch_environment(watch, as.environment(x))
   } else if (is.function(x)) {

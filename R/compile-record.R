@@ -107,6 +107,7 @@ traced_run <- function(f, accelerated, arguments, watch, output) {
   })
   if (length(rawConnectionValue(output)) > 0L) abandon_recording("prints")
   check_unchanged(watch)
+  result <- without_own_caches(result)
   forms <- c(list(form_of(result, result_kind)$pointer, form$pointer), watch$forms)
   finished <- native(.Call(wrap__recording_finish, result, forms, watch$places))
   if (!is.null(finished)) {

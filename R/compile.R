@@ -69,7 +69,8 @@ state_of <- function(home) {
 
 .run_compiled <- function(state, arguments) {
   result <- native(.Call(wrap__compiled_call, state, arguments))
-  if (is.null(result)) call_anew(parent.env(parent.frame()), arguments) else result[[1L]]
+  result <- if (is.null(result)) call_anew(parent.env(parent.frame()), arguments) else result[[1L]]
+  if (is.list(result) && inherits(result, "gpuvec_uncached")) with_new_caches(result) else result
 }
 
 # For a call that no recording serves.

@@ -2,7 +2,8 @@
 
 # The statistic `name` of each line's `values`, as doubles.
 reduce_compressed <- function(values, bounds, name, na.rm = FALSE) {
-  native(.Call(wrap__sparse_lines, values, bounds, name, na.rm))
+  rule <- function(g, y, wanted) list(compressed_derivative(g, y, values, bounds, name, na.rm))
+  with_rule(native(.Call(wrap__sparse_lines, values, bounds, name, na.rm)), list(values), rule)
 }
 
 bounds_from <- function(counts) {

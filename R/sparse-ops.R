@@ -11,9 +11,9 @@ sparse_operator <- function(name, x, y) {
   y <- operands[[2L]]
   fun <- operator_named(name)
   if (!is_sparse(y)) {
-    sparse_with_dense(x, y, fun, FALSE)
+    sparse_with_dense(x, y, fun, name, FALSE)
   } else if (!is_sparse(x)) {
-    sparse_with_dense(y, x, function(a, b) fun(b, a), TRUE)
+    sparse_with_dense(y, x, function(a, b) fun(b, a), name, TRUE)
   } else {
     sparse_with_sparse(x, y, fun, name)
   }
@@ -34,7 +34,7 @@ zero_of <- function(x) {
 }
 
 is_all_zero <- function(values) {
-  isTRUE(all(values == 0))
+  isTRUE(as_host(all(values == 0)))
 }
 
 check_conformable <- function(x, y) {
@@ -44,7 +44,7 @@ check_conformable <- function(x, y) {
 }
 
 # `fun` takes the sparse operand first. The names come from the one that the user wrote first.
-sparse_with_dense <- function(x, other, fun, is_swapped) {
+sparse_with_dense <- function(x, other, fun, name, is_swapped) {
   is_matrix <- length(dim_of(other)) > 1L
   if (is_matrix) check_conformable(x, other)
   names <- list(dense_dimnames(x@Dimnames), if (is_matrix) dimnames_of(other))
@@ -52,13 +52,25 @@ sparse_with_dense <- function(x, other, fun, is_swapped) {
   names <- names[[1L]] %or% names[[2L]]
   other <- if (is_gpu(other)) as_device_vector(other) else as.vector(other)
   count <- length(other)
-  fits <- count > 0L && count <= max(length(x), 1) && length(x) %% count == 0
-  if (!fits || !is_all_zero(suppressWarnings(fun(zero_of(x), other)))) {
+  if (!keeps_zeros(x, other, fun, name == "*" && !is_matrix)) {
     return(fun(`dimnames<-`(as.matrix(x), names), other))
   }
   if (count > 1L) other <- as_device_vector(other, like = x@bounds)
   result <- with_values(x, function(layout) fun(layout$values, at_entries(other, layout, x@Dim)))
   with_slots(result, Dimnames = names %or% list(NULL, NULL))
+}
+
+# Matrix leaves the zeros of a matrix that it scales, even beside NA and Inf, unless an eighth of the
+# factors are such. Scripts rely on that for the empty rows in x * (1 / rowSums(x)).
+keeps_zeros <- function(x, other, fun, is_scaling) {
+  count <- length(other)
+  if (count == 0L || count > max(length(x), 1) || length(x) %% count != 0) {
+    return(FALSE)
+  }
+  if (is_scaling) {
+    return(as_host(sum(is.finite(other)) > 7 / 8 * count))
+  }
+  is_all_zero(suppressWarnings(fun(zero_of(x), other)))
 }
 
 # What a vector that is recycled down the columns has at each entry.

@@ -39,7 +39,7 @@ times_dense <- function(x, margin, dense, is_flipped) {
   type <- if (common_type(list(x@values, dense)) == "float") "float" else "double"
   width <- dim[3L - along]
   rows <- as_device_vector(if (along == 1L) flipped(dense, dim) else dense, type)
-  values <- weighted_rows(layout_of(x, margin), rows, width)
+  values <- lines_times_rows(x, margin, rows, width)
   extent <- x@Dim[margin]
   sides <- c(margin, 3L - margin)
   with_attributes(if (margin == 1L) flipped(values, c(width, extent)) else values, list(
@@ -51,6 +51,20 @@ times_dense <- function(x, margin, dense, is_flipped) {
 # The values of a matrix of `dim`, row after row.
 flipped <- function(values, dim) {
   if (min(dim) <= 1L) values else view(values, 0, dim[2:1], c(dim[1L], 1))
+}
+
+# weighted_rows() of the lines of `x` along `margin`. Its derivative in `rows` is the same product
+# along the other margin.
+lines_times_rows <- function(x, margin, rows, width) {
+  layout <- layout_of(x, margin)
+  rule <- function(g, y, wanted) {
+    g <- as_device_vector(g, type_of(rows))
+    list(
+      if (wanted[1L]) entry_products(layout, g, rows, width),
+      if (wanted[2L]) lines_times_rows(x, 3L - margin, g, width)
+    )
+  }
+  with_rule(weighted_rows(layout, rows, width), list(layout$values, rows), rule)
 }
 
 # For each line, the sum of its values times the `rows` that its indices choose. Those and the

@@ -35,7 +35,9 @@ drop0(x, tol = 0, ...)
       and \code{rowsum} for sums by group. None makes a dense copy.}
     \item{Elementwise}{The operators, the mathematical functions, \code{is.na} and its kin, and
       \code{sweep}. The result is sparse if zeros stay zero, as in \code{log1p(x)}, \code{x > 1} or
-      \code{x / v} for a vector without zeros. Such work is fused. Other results are dense.}
+      \code{x / v} for a vector without zeros. Such work is fused. Other results are dense. As in
+      \pkg{Matrix}, \code{x * v} also keeps its zeros if under an eighth of \code{v} is \code{NA}
+      or infinite.}
     \item{Parts}{\code{[} and \code{[<-} by position, mask, name or a matrix of indices;
       \code{diag}, \code{diag<-}, \code{triu}, \code{tril}, \code{band}, \code{which},
       \code{drop} and \code{drop0}. A subscript of rows or columns cannot be \code{NA}.}
@@ -50,7 +52,21 @@ drop0(x, tol = 0, ...)
   \pkg{Matrix}'s other generics, such as \code{solve}, \code{Cholesky} and \code{as}, get a host
   copy, which counts as a fallback.
 
-  If \pkg{Matrix} is attached after gpuvec, its \code{drop0} hides this one and takes a host copy.
+  If \pkg{Matrix} is attached after gpuvec, its \code{drop0} hides this one. It takes a host copy,
+  except in accelerated code.
+
+  \code{\link{gpu_svds}} and \code{prcomp} give the leading singular vectors and components.
+}
+\section{Accelerated, compiled and differentiated code}{
+  Under \code{\link{gpu_accelerate}}, \code{sparseMatrix}, \code{Diagonal} and
+  \code{Matrix(x, sparse = TRUE)} make a matrix on the device from arguments that are there, unless
+  a package's code calls them. The slots \code{i}, \code{p} and \code{x} of a \code{dgCMatrix} can
+  be read, and \code{x} can be replaced. Elsewhere the class has only \code{Dim} and
+  \code{Dimnames}.
+
+  \code{\link{gpu_compile}} makes a recording for each sparse matrix that it is given, and replays
+  products and margins with no wait. \code{\link{gpu_gradient}} differentiates through products,
+  margins, elementwise work and subscripts.
 }
 \section{Memory and speed}{
   An entry of doubles takes 12 bytes, or 8 with \code{as_gpu(x, "float")}. A matrix is stored by

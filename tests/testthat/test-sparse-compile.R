@@ -32,7 +32,7 @@ test_that("sparse results of different replays share no layout", {
   }
   expect_gte(replays_of(compiled), 2)
   # A factor that does not keep zeros is seen, though the recording had none.
-  v <- replace(vectors[[1L]], 2, Inf)
+  v <- replace(vectors[[1L]], 2:9, Inf)
   expect_equal(as_dense(compiled(x, as_gpu(v))$scaled), as_dense(host * v))
 })
 

@@ -20,6 +20,12 @@ test_that("what keeps zeros stays sparse", {
   expect_like_matrix(calls, inputs, TRUE, moved = c("v", "w", "m"))
 })
 
+test_that("a few factors that are not finite leave the zeros, as in Matrix", {
+  inputs <- list(x = random_sparse(20, 4), v = c(NA, Inf, 3:20))
+  expect_like_matrix(alist(x * v, v * x), inputs, sparse = TRUE, moved = "v")
+  expect_like_matrix(alist(x * replace(v, 3, NA), x / (v - 3)), inputs, sparse = FALSE)
+})
+
 test_that("two sparse matrices give a sparse one", {
   calls <- alist(
     x + y, y - x, x * y, x > y, x != y, x & y, x | y, x + x^2, x * (x > 0), x + t(t(y)), x - host,

@@ -50,5 +50,6 @@ articles:
     contents:
       - gpuvec
       - memory
+      - models
       - kernels
       - clusters

@@ -15,6 +15,9 @@ converter <- function(type) {
 }
 
 as_vector_on_device <- function(x, mode = "any") {
+  if (identical(mode, "list") && is_tracing() && (is_traced(x) || is_active(x))) {
+    return(`names<-`(lapply(seq_along(x), function(at) x[[at]]), names(x)))
+  }
   type <- unname(c(any = typeof(x), numeric = "double")[mode[1L]])
   type <- if (is.na(type)) mode else type
   is_kept <- is_operand(x) && length(x) >= least_kept()

@@ -140,7 +140,8 @@ count_below <- function(table, keys, inclusive) {
 }
 
 count_present <- function(x) {
-  length(x) - as_host(sum(is.na(x)))
+  # A recording can check one flag at each call, but would take a count for a constant.
+  if (is_tracing() && !anyNA(x)) length(x) else length(x) - as_host(sum(is.na(x)))
 }
 
 # A few values that R's own function gives as plain ones. While tracing they stay on the device.

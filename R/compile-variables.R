@@ -141,6 +141,9 @@ watch_function <- function(watch, f) {
   if (inherits(f, c("gpuvec_compiled", "gpuvec_function"))) {
     return(watch_function(watch, compiled_definition(f)$f))
   }
+  if (inherits(f, "gpuvec_gradient")) {
+    return(watch_function(watch, environment(f)$.original))
+  }
   if (methods::is(f, "genericFunction")) {
     return(watch_value(watch, methods::findMethods(f)@.Data))
   }

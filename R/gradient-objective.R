@@ -7,39 +7,40 @@ hessian_bytes <- 2^30
 
 gpu_objective <- function(f, par, ...) {
   parameter_arguments(f)
-  arrays <- parameter_arrays(par)
+  parameter_arrays(par)
   start <- unlist(rapply(list(par), function(x) c(as_host(x)) + 0, how = "replace"))
   if (length(start) == 0L) {
     stop_argument("`par` must hold at least one number.")
   }
-  objective <- with_other_arguments(gpu_accelerate(f), list(...))
-  as_parameters <- function(x) with_parameter_arrays(par, split_like(traced(x), arrays))
-  first <- compiled_part(function(x) with_tracing(packed_gradient(objective, as_parameters(x))))
-  second <- compiled_part(function(x) with_tracing(hessian_of(objective, as_parameters(x))))
+  # A compiled function follows the names in its code, and so sees what `f` reads.
+  others <- list(...)
+  f <- gpu_accelerate(f)
+  first <- gpu_compile(function(x) packed_gradient(with_others(f, others), shaped_like(x, par)))
+  second <- gpu_compile(function(x) hessian_of(with_others(f, others), shaped_like(x, par)))
   objective_functions(start, first, second)
 }
 
-compiled_part <- function(f) {
-  f
-}
-
-with_other_arguments <- function(f, others) {
-  force(f)
+# `f` as a function of its first argument.
+with_others <- function(f, others) {
   call <- call_by_reference("f", others, quote(others))
   call <- as.call(append(as.list(call), quote(par), 1L))
   function(par) eval(call)
 }
 
-# A list of consecutive parts of `x`, with the lengths of `arrays`.
-split_like <- function(x, arrays) {
-  sizes <- as.double(lengths(arrays))
-  Map(function(before, size) view(x, before, size, 1), cumsum(sizes) - sizes, sizes)
+# The numbers `x` in the form of `par`.
+shaped_like <- function(x, par) {
+  sizes <- as.double(lengths(parameter_arrays(par)))
+  x <- traced(x)
+  parts <- Map(function(before, size) view(x, before, size, 1), cumsum(sizes) - sizes, sizes)
+  with_parameter_arrays(par, parts)
 }
 
 # The value and then the gradient, so that one download brings both.
 packed_gradient <- function(objective, parameters) {
-  found <- value_and_gradient(objective, parameters)
-  traced(stacked(c(list(found$value), parameter_arrays(found$gradient)), type = "double"))
+  with_tracing({
+    found <- value_and_gradient(objective, parameters)
+    traced(stacked(c(list(found$value), parameter_arrays(found$gradient)), type = "double"))
+  })
 }
 
 # The gradient is differentiated in many directions at once. So a product with a vector becomes one
@@ -70,11 +71,14 @@ objective_functions <- function(start, first, second) {
     }
     as.double(as_host(x))
   }
+  # The point is uploaded first. A recording would take plain numbers for constants if a size or a
+  # status depended on them.
+  evaluated <- function(compiled, x) untraced(compiled(as_gpu(x)))
   # An optimiser asks for the gradient where it has just asked for the value.
   last <- NULL
   fn <- function(x = start) {
     x <- as_point(x)
-    last <<- list(x = x, found = untraced(first(x)))
+    last <<- list(x = x, found = evaluated(first, x))
     last$found[[1L]]
   }
   gr <- function(x = start) {
@@ -83,7 +87,7 @@ objective_functions <- function(start, first, second) {
     `names<-`(last$found[-1L], names(start))
   }
   he <- function(x = start) {
-    hessian <- matrix(untraced(second(as_point(x))), length(start))
+    hessian <- matrix(evaluated(second, as_point(x)), length(start))
     `dimnames<-`((hessian + t(hessian)) / 2, both_names(names(start), names(start)))
   }
   list(par = start, fn = fn, gr = gr, he = he)

@@ -86,7 +86,8 @@ extract_block <- function(x, subscripts, drop) {
   if (array_info(x)$state == "host") {
     return(subscript_on_host(quote(.subset2), x, subscripts, exact = exact))
   }
-  gather(x, subscript_on_host(quote(`[[`), positions(x), subscripts, exact = exact))
+  position <- subscript_on_host(quote(`[[`), positions(x), subscripts, exact = exact)
+  if (is_tracing() && !is.complex(x) && !is.na(position)) x[[position]] else gather(x, position)
 }
 
 # A few values are a fallback too, when another package's code reads them.

@@ -102,7 +102,7 @@ small_solution <- function(a, b, type, tol) {
   if (small$breakdown > 0) {
     stop_exactly_singular(small$breakdown, "")
   }
-  if (!small$finite || isTRUE(small$rcond < tol)) {
+  if (!small$finite || tol > 0 && any(small$rcond < tol, na.rm = TRUE)) {
     stop_ill_conditioned(small$rcond, "")
   }
   small$values

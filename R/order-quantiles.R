@@ -102,7 +102,8 @@ quantiles <- function(x, probs, type, present) {
   place <- quantile_places(probs, type, present)
   pair <- order_statistics(x, c(place$below, place$below + 1), present)
   low <- seq_along(probs)
-  found <- interpolated(pair[low], pair[length(probs) + low], place$weight, ifelse)
+  choose <- if (is_gpu(pair)) select else ifelse
+  found <- interpolated(pair[low], pair[length(probs) + low], place$weight, choose)
   are_real <- is.double(x) || quantiles_are_real(probs, type) || any(found$between, na.rm = TRUE)
   type <- if (are_real) "double" else typeof(x)
   if (is_gpu(found$values)) as_device_vector(found$values, type) else as.vector(found$values, type)

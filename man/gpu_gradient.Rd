@@ -25,6 +25,7 @@ gpu_gradient(f, value = FALSE)
   loops and \code{if}. Sums and single elements stay on the device meanwhile. A comparison of them
   can be read as usual, and the gradient is that of the branch that is taken.
 
+  In a loop, use \code{\link{gpu_compile}(gpu_gradient(f))}, which spares R's time on the rules.
   The result can be differentiated again. For a Hessian, \code{\link{gpu_objective}} is quicker.
 }
 \section{What has a derivative}{

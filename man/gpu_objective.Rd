@@ -24,6 +24,7 @@ gpu_objective(f, par, ...)
     its inverse at the estimates is their covariance matrix.}
 }
 \details{
+  The functions are compiled at their first call, as by \code{\link{gpu_compile}}.
   \code{fn} computes the value and the gradient in one pass. If \code{gr} is called next at the same
   point, as optimisers do, it costs nothing.
 }

@@ -18,6 +18,8 @@ test_that("subscripts have derivatives, and repeated indices accumulate", {
     m, x[2, ], x[, 2], x[c(4, 1, 4), 2:3], x[cbind(c(1, 1, 3), c(2, 2, 1))], x[-1, -2],
     t(x), diag(x), x[upper.tri(x)], aperm(array(x, c(2, 3, 2)), c(2, 3, 1))
   )
+  named <- function(x) `names<-`(x, letters[1:6])
+  expect_each_derivative(x, named(x)[["c"]], with(as.list(named(x)), a * b), ifelse(TRUE, x[1], 0))
   absent <- function(x) sum(x[c(2, NA, 9, 2)]^2, x[c(NA, TRUE, FALSE)]^3, na.rm = TRUE)
   expect_derivatives(absent, x)
 })

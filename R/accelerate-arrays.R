@@ -15,7 +15,7 @@ converter <- function(type) {
 }
 
 as_vector_on_device <- function(x, mode = "any") {
-  if (identical(mode, "list") && is_tracing() && (is_traced(x) || is_active(x))) {
+  if (identical(mode, "list") && has_traced_elements(x)) {
     return(`names<-`(lapply(seq_along(x), function(at) x[[at]]), names(x)))
   }
   type <- unname(c(any = typeof(x), numeric = "double")[mode[1L]])
@@ -25,6 +25,10 @@ as_vector_on_device <- function(x, mode = "any") {
     return(as.vector(if (length(x) <= 1L) as_host(x) else fall_back(x, "as.vector"), mode))
   }
   converter(type)(x)
+}
+
+has_traced_elements <- function(x) {
+  is_tracing() && (is_traced(x) || is_active(x))
 }
 
 # head() or tail(), by R's own method for what `x` would be.

@@ -1,3 +1,6 @@
+# The rules make too many different kernels to compile each.
+local_interpreter(TRUE)
+
 expect_function_derivatives <- function(scalar, x) {
   f <- gpu_function(scalar)
   expect_derivatives(

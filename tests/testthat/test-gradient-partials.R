@@ -1,3 +1,6 @@
+# The rules make too many different kernels to compile each.
+local_interpreter(TRUE)
+
 vocabulary <- native(.Call(wrap__tape_vocabulary))
 rows <- subset(list2DF(vocabulary[1:3]), rule %in% c("arithmetic", "common", "real"))
 
@@ -68,6 +71,9 @@ test_that("every real operation has rules, or is known to be flat", {
 })
 
 test_that("every rule agrees with finite differences, to the second order", {
+  # The formulas are the same for every device, and a GPU would compile a thousand kernels.
+  before <- gpu_device("cpu")
+  withr::defer(gpu_device(before))
   for (at in which(!rows$name %in% flat_operations)) {
     name <- rows$name[at]
     operands <- usual_operands(name, rows$arity[at])

@@ -17,7 +17,8 @@ new_scope <- function(scope) {
   # The names that have been looked at, whether or not they got a binding.
   attr(scope, "gpuvec_scope") <- new.env(parent = emptyenv())
   list2env(c(scope_methods, operator_methods(parent.env(scope))), scope)
-  scope$`[.data.frame` <- made_methods$frame <- made_methods$frame %or% frame_method()
+  made_methods$frame <- made_methods$frame %or% precompiled(frame_method(), "[.data.frame")
+  scope$`[.data.frame` <- made_methods$frame
   bind_names(scope, c("::", ":::"))
   scope
 }

@@ -7,7 +7,7 @@ subscript_rules <- function() {
     head = function(x, n = 6L) slice(x, 1, end_size(x, n)),
     tail = function(x, n = 6L) slice(x, line_size(x$lines) - end_size(x, n) + 1, end_size(x, n)),
     diff = difference_rule, which = which_rule, rep = repeat_rule, `:` = sequence_rule,
-    seq_len = function(length.out) counting(whole_each(length.out), length.out$lines$set),
+    seq_len = function(length.out) line_counts(whole_each(length.out), length.out$lines$set),
     seq_along = function(along.with) {
       lines <- along.with$lines
       if (is_even(lines)) seq_len(line_size(lines)) else places_batch(lines)
@@ -200,7 +200,7 @@ whole_each <- function(x) {
   if (isTRUE(all(count >= 0 & count == trunc(count) & count < 2^31))) count else refuse()
 }
 
-counting <- function(sizes, set) {
+line_counts <- function(sizes, set) {
   places_batch(lines_of_sizes(set, sizes))
 }
 

@@ -22,7 +22,7 @@ mask_of <- function(row, hidden) {
   if (row$dots == "always") {
     hidden <- with_dots(hidden)
   }
-  precompiled(with_test(hidden, original_test(row), dispatch_call(row, hidden)), row)
+  precompiled(with_test(hidden, original_test(row), dispatch_call(row, hidden)), row$name)
 }
 
 # What `gpuvec::name` and importFrom() give. Like any function of a package, it does not depend on
@@ -43,7 +43,7 @@ export_of <- function(row) {
   is_shared <- function(operand) {
     bquote(isS4(.(operand)) && !is.null(.(internal("shared_generic"))(.(row$name))))
   }
-  precompiled(with_test(fun, original_test(row, is_shared), action), row)
+  precompiled(with_test(fun, original_test(row, is_shared), action), row$name)
 }
 
 # A mask runs in the hidden function's environment, so it must name the package.
@@ -79,10 +79,11 @@ compile_masks <- function() {
     masks <- unique(list(mask_of(row, original_of(row)), export_of(row)))
     compiled_masks[[row$name]] <- lapply(masks, compiler::cmpfun)
   }
+  compiled_masks$`[.data.frame` <- list(compiler::cmpfun(frame_method()))
 }
 
-precompiled <- function(mask, row) {
-  Find(function(compiled) identical(compiled, mask), compiled_masks[[row$name]]) %or% mask
+precompiled <- function(mask, name) {
+  Find(function(compiled) identical(compiled, mask), compiled_masks[[name]]) %or% mask
 }
 
 original_of <- function(row) {

@@ -34,6 +34,14 @@ test_that("that holds for random patterns of dependence", {
     columns[, sample(ncol(columns), sample(2:12, 1L), TRUE)]
   })
   expect_like_base(quote(qr(x)[c("rank", "pivot")]), x = matrices)
+  # The device judges a matrix with more columns.
+  widened <- function(x) cbind(x, matrix(0, nrow(x), most_host_columns), x[, 1L])
+  expect_like_base(quote(qr(x)[c("rank", "pivot")]), x = lapply(c(matrices, deficient), widened))
+})
+
+test_that("a narrow matrix takes three waits", {
+  x <- g(base)
+  expect_identical(cost_of(qr(x))$waits, 3)
 })
 
 test_that("Q and R are base R's", {

@@ -62,7 +62,7 @@ scope_under <- function(environment) {
 # The accelerated version of a namespace's function, which its scope keeps.
 namespace_copy <- function(namespace, name) {
   scope <- scope_under(namespace)
-  bind_names(scope, name)
+  if (!exists(name, scope, inherits = FALSE)) bind_names(scope, name)
   get(name, scope)
 }
 
@@ -79,15 +79,34 @@ accelerated <- function(value, name = NULL, compiles = TRUE) {
   with_matrix_shortcut(copy_in_scope(value, compiles), value)
 }
 
+# The same, for a function that is passed to one such as lapply(), perhaps in a loop. Until the
+# accelerated code ends, one from the top level is copied once. Others could keep arrays alive.
+accelerated_argument <- function(value) {
+  home <- if (is.function(value)) environment(value) %or% baseenv()
+  if (is.null(home) || !identical(home, topenv(home, NULL)) || !is_accelerating()) {
+    return(accelerated(value))
+  }
+  copies <- accelerating$copies <- accelerating$copies %or% utils::hashtab("address")
+  copies[[value]] %or% (copies[[value]] <- accelerated(value))
+}
+
+# For a closure that accelerated code has made. A loop makes the same few again and again.
+bind_closure_names <- function(scope, fun) {
+  seen <- attr(scope, "gpuvec_scope", TRUE)
+  code <- list(formals(fun), body(fun))
+  for (earlier in seen[["..closures"]]) if (identical(earlier, code)) return()
+  bind_names(scope, names_in_closure(fun))
+  seen[["..closures"]] <- c(list(code), utils::head(seen[["..closures"]], 7L))
+}
+
 copy_in_scope <- function(fun, compiles = TRUE) {
   home <- environment(fun)
   if (is.null(home) || is_uncopied(home)) {
     return(fun)
   }
   scope <- nearest_scope(home)
-  # Accelerated code has made it.
   if (!is.null(scope)) {
-    bind_names(scope, names_in_closure(fun))
+    bind_closure_names(scope, fun)
     return(fun)
   }
   scope <- scope_under(home)

@@ -7,8 +7,8 @@ shortcut <- function(test, code) {
 # A shortcut runs in the frame of R's function, so it holds the package's functions themselves.
 with_shortcut <- function(fun, shortcut) {
   own <- c(
-    "accelerated", "bind_given_name", "constant_pattern", "identity_pattern", "is_long_constant",
-    "sequence_pattern"
+    "accelerated_argument", "bind_given_name", "constant_pattern", "identity_pattern",
+    "is_long_constant", "sequence_pattern"
   )
   qualified <- function(code) do.call(substitute, list(code, mget(own, topenv())))
   with_test(fun, qualified(shortcut$test), qualified(shortcut$code))
@@ -46,12 +46,12 @@ pattern_shortcuts <- list(
 # These take a function, or its name.
 shortcuts <- c(pattern_shortcuts, list(
   match.fun = shortcut(
-    is.null(bind_given_name(FUN, parent.frame(2L))) && is.function(FUN), accelerated(FUN)
+    is.null(bind_given_name(FUN, parent.frame(2L))) && is.function(FUN), accelerated_argument(FUN)
   ),
   do.call = shortcut(
     {
       bind_given_name(what, envir)
-      what <- accelerated(what)
+      what <- accelerated_argument(what)
       FALSE
     },
     NULL

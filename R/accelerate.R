@@ -57,7 +57,7 @@ call_generic <- function(generic, name) {
   run_block(`[[<-`(sys.call(-1L), 1L, accelerated(generic)), caller, scope)
 }
 
-# The number of the outermost frame of accelerated code.
+# The number of the outermost `frame` of accelerated code, and the `copies` that it keeps.
 accelerating <- list2env(list(frame = Inf))
 
 is_accelerating <- function() {
@@ -74,6 +74,7 @@ start_accelerating <- function() {
 stop_accelerating <- function() {
   if (sys.nframe() - 1L <= accelerating$frame) {
     accelerating$frame <- Inf
+    accelerating$copies <- NULL
     native(.Call(wrap__set_accelerating, FALSE))
   }
 }

@@ -56,7 +56,7 @@ with_gpu(expr)
       \code{mean(plain[i])}, unless they are in braces. The result is right, by a fallback. So is that of arithmetic or
       \code{cor} on a whole data frame, and of \code{poly}.
     \item An operation on a gpuvec takes 5 to 20 microseconds however small it is, so a loop over small
-      arrays is slower than in base R. A loop over plain scalars takes up to 7 microseconds more for each call in it.
+      arrays is slower than in base R. A loop over plain scalars takes some microseconds more for each call in it.
       Keep such loops outside it.
     \item Functions are copies, so \code{identical} may tell one from its original, and \code{body} shows rewritten
       subscripts. A function or formula that an accelerated function makes refers to gpuvec, and is larger when saved.

@@ -219,3 +219,14 @@ test_that("a copy is compiled only once it has run often, and is still the same 
   expect_identical(c(few[[1L]], many[[1L]]), c(10, 5000) * sum(1:60))
   expect_identical(c(is_compiled(few[[2L]]), is_compiled(many[[2L]])), c(FALSE, TRUE))
 })
+
+test_that("a function from the top level that is passed on is copied once for each run", {
+  half <- `environment<-`(function(x) as.vector(x) / 2, globalenv())
+  run <- gpu_accelerate(function(funs, x) {
+    list(lapply(c(funs, funs), match.fun), lapply(list(x), funs[[1L]])[[1L]])
+  })
+  first <- run(list(half), g(c(2, 4)))
+  expect_identical(first[[1L]][[1L]], first[[1L]][[2L]])
+  expect_same(first[[2L]], c(1, 2))
+  expect_false(identical(run(list(half), 1)[[1L]][[1L]], first[[1L]][[1L]]))
+})

@@ -49,6 +49,7 @@ articles:
     navbar: ~
     contents:
       - gpuvec
+      - sparse
       - memory
       - models
       - kernels

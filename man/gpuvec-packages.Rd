@@ -49,7 +49,8 @@
 }
 \section{Limits}{
   \describe{
-    \item{Matrix}{A result with one of its classes is on the host. Constructors that fill a slot
+    \item{Matrix}{A result with one of its classes is on the host, unless an operand is a
+      \link[=gpuvec-sparse]{sparse matrix on the device}. Outside accelerated code, constructors that fill a slot
       directly may refuse a gpuvec or keep it, so give \code{Diagonal}, \code{sparseVector} and
       \code{sparseMatrix} a plain \code{x}. \code{as} converts to its virtual classes, \code{dgCMatrix} and \code{dgeMatrix}. gpuvec
       adds its methods once both packages are loaded, which takes about a second.}

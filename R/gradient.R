@@ -35,10 +35,12 @@ parameter_arguments <- function(f) {
   arguments <- formals(sys.function(sys.parent()))
   names <- names(arguments)
   is_given <- function(name) name == "..." || !evaluate_in(frame, call("missing", as.name(name)))
-  parameters <- if (is_given(names[1L]) || !has_default(arguments, names[1L])) {
-    base_rules(get(names[1L], frame))
-  } else {
+  parameters <- if (is_given(names[1L])) {
+    frame[[names[1L]]]
+  } else if (has_default(arguments, names[1L])) {
     eval(arguments[[1L]], environment(home$.original))
+  } else {
+    stop_argument("argument \"", names[1L], "\" is missing, with no default")
   }
   given <- Filter(is_given, names[-1L])
   others <- `names<-`(lapply(given, as.name), replace(given, given == "...", ""))

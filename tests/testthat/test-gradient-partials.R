@@ -31,7 +31,7 @@ usual_operands <- function(name, arity) {
     pmax = list(c(1, 3, 2), mid),
     tanpi = list(low - 0.4),
     rgamma = list(0:2 + 0, 7, 9, mid, high),
-    list(low, mid, high, rev(mid))[seq_len(arity - startsWith(name, "complex"))]
+    rep_len(list(low, mid, high, rev(mid)), arity - startsWith(name, "complex"))
   )
 }
 

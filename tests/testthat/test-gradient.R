@@ -175,6 +175,16 @@ test_that("a gradient holds no memory once it is done", {
   expect_identical(gpu_memory()$outstanding - before, 8 * length(gradient))
 })
 
+test_that("data that are larger than the device have a gradient", {
+  data <- matrix(assorted(6e5), ncol = 3)
+  before <- gpu_limit("3MB")
+  withr::defer(gpu_limit(before))
+  slope <- gpu_gradient(function(beta, x) sum(c(exp(x %*% beta)) * x))
+  beta <- c(0.1, 0.2, 0.3)
+  expected <- crossprod(data, exp(data %*% beta) * rowSums(data))
+  expect_equal(slope(beta, g(data)), c(expected))
+})
+
 test_that("the gradient of a linear predictor takes one more product", {
   data <- gpu_eval(gpu_matrix(gpu_runif(5e4), 5000))
   slope <- gpu_gradient(function(beta) sum(exp(data %*% beta)))

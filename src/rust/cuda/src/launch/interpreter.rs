@@ -268,9 +268,8 @@ impl Launcher {
         let (load, values) = (vec![Step::new(program.dtype(), LOAD)], self.interpreter.values);
         let (range, kernel) = (0..program.len, || kernel(program.steps.clone()));
         // SAFETY: a program that is interpreted fits there.
-        if program.steps != load
-            && unsafe { self.interpret(current, program, range, &[values], kernel) }?
-        {
+        let interpret = || unsafe { self.interpret(current, program, range, &[values], kernel) };
+        if program.steps != load && interpret()? {
             return Ok((load, vec![values, program.len as u64]));
         }
         Ok((program.steps.clone(), arguments(program)))

@@ -43,6 +43,13 @@ lu_condition <- function(x, factors, kind) {
   condition_of(x, kind, solve, factors)
 }
 
+# The estimate reads values that differ from call to call, so a recording checks this instead. The
+# estimate of the reciprocal condition number is never below the exact one.
+is_well_conditioned <- function(x, factors, tol) {
+  inverse <- through_lu(factors, identity_matrix(nrow(x), nrow(x), type_of(factors), factors))
+  as_host(is_true(norm_of(x, "O") * norm_of(inverse, "O") * tol < 0.5))
+}
+
 # `solve` takes right-hand sides like `factors`, and whether to transpose.
 condition_of <- function(x, kind, solve, factors) {
   size <- norm_of(x, kind)

@@ -117,7 +117,8 @@ solution_of <- function(a, sides, tol, where = "") {
   if (lu$zero > 0) {
     stop_exactly_singular(lu$zero, where)
   }
-  rcond <- if (tol > 0) lu_condition(a, lu$factors, "O")
+  is_sure <- tol == 0 || is_recording() && is_well_conditioned(a, lu$factors, tol)
+  rcond <- if (!is_sure) lu_condition(a, lu$factors, "O")
   if (isTRUE(rcond < tol)) {
     stop_ill_conditioned(rcond, where)
   }

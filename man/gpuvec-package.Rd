@@ -91,6 +91,7 @@
     \code{gpuvec_error_fork} \tab use in a forked child \tab \cr
     \code{gpuvec_error_interrupted} \tab a handler resumed from an interrupt \tab \cr
     \code{gpuvec_error_compile} \tab a kernel did not compile \tab \code{log} \cr
+    \code{gpuvec_error_gradient} \tab a derivative is unknown, or would be lost \tab \cr
     \code{gpuvec_error_device} \tab the driver or a library failed \tab \code{fatal}: restart R
   }
 }

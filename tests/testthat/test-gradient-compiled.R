@@ -31,6 +31,7 @@ test_that("statistics and factorisations read only what decides their path", {
   expect_replayed(function(x) median(x) + mixed(quantile(x, 0.3)) + mixed(sort(x)), x, 3)
   expect_replayed(function(x) cor(x, x^2) + mixed(cov2cor(definite(x))), x, 5)
   expect_replayed(function(x) mixed(solve(definite(x), x)), x, 3)
+  expect_replayed(function(x) mixed(solve(tcrossprod(rep(x, 13)) + diag(99, 78), 1:78)), x, 7)
   expect_replayed(function(x) mixed(backsolve(chol(definite(x)), x)), x, 2)
   expect_replayed(function(x) determinant(definite(x))$modulus + norm(definite(x), "F"), x, 6)
   expect_replayed(function(x) max(eigen(definite(x), TRUE)$values), x, 2)

@@ -19,8 +19,11 @@ diagonal_shortcut <- function(given) {
 
 conversion_shortcut <- function(given) {
   x <- given[["data"]]
-  if (length(given) == 2L && isTRUE(given[["sparse"]])) {
-    if (is_sparse(x)) x else if (is_operand(x)) dense_to_sparse(as.matrix(x))
+  is_asked <- length(given) == 2L && isTRUE(given[["sparse"]])
+  if (is_sparse(x) && (is_asked || length(given) == 1L)) {
+    x
+  } else if (is_asked && is_operand(x)) {
+    dense_to_sparse(as.matrix(x))
   }
 }
 

@@ -1,8 +1,8 @@
 # Replacing parts of a sparse matrix. Each assignment makes a new one, and stores no zero.
 
 `[<-.gpuvec_sparse` <- function(x, ..., value) {
-  count <- ...length()
-  subscripts <- if (count > 0L) sparse_subscripts(subscripts_of(..., .count = count))
+  subscripts <- sparse_subscripts(subscripts_of(..., .count = ...length()), ...names())
+  count <- length(subscripts)
   value <- beside_sparse(value, x)
   if (!is_sparse(value) && !is_operand(value)) {
     stop_argument("only numbers and logicals can be put in a sparse matrix.")

@@ -71,12 +71,21 @@ as.matrix.gpuvec_sparse <- function(x, ...) {
 }
 
 as.vector.gpuvec_sparse <- function(x, mode = "any") {
-  as.vector(as_host(as.matrix(x)), mode)
+  # With Matrix loaded, the generic takes two frames.
+  frame <- sys.parent()
+  while (frame > 0L && is_call_of(sys.call(frame), "as.vector")) {
+    frame <- min(sys.parents()[frame], frame - 1L)
+  }
+  # Matrix() takes any other class for a vector, and would lose the dimensions.
+  if (frame > 0L && isNamespaceLoaded("Matrix") && identical(sys.function(frame), Matrix::Matrix)) {
+    stop_argument("Matrix() cannot convert a sparse matrix on the device. Use as_host().")
+  }
+  as.vector(converted(as.matrix(x), "as.vector", sys.frame(frame)), mode)
 }
 
 # The method of as.double() and its kin.
 sparse_as_vector <- function(x, ...) {
-  baseenv()[[.Generic]](as.vector(x))
+  baseenv()[[.Generic]](converted(as.matrix(x), .Generic, parent.frame()))
 }
 
 # The elements of a dense array that are not zero, in a matrix of `dim`.
@@ -110,7 +119,7 @@ on_device_of <- function(array, code) {
   code
 }
 
-# The two operands of the function `name`, or NULL if one is not for the device.
+# The two operands, or NULL if one is not for the device.
 sparse_operands <- function(x, y) {
   like <- if (is_sparse(x)) x else y
   x <- beside_sparse(x, like)

@@ -2,7 +2,7 @@
 # done on a dense copy.
 
 sparse_operator <- function(name, x, y) {
-  operands <- sparse_operands(x, y)
+  operands <- sparse_operands(x %or% logical(), y %or% logical())
   if (is.null(operands)) {
     refuse_non_numbers(x, y, "non-numeric argument to binary operator")
     return(call_on_host(name, x, y))

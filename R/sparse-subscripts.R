@@ -5,8 +5,8 @@
   if (count == 0L || count == 1L && missing(..1)) {
     return(x)
   }
-  subscripts <- sparse_subscripts(subscripts_of(..., .count = count))
-  if (count == 1L) {
+  subscripts <- sparse_subscripts(subscripts_of(..., .count = count), ...names())
+  if (length(subscripts) == 1L) {
     return(plain_if_single(values_at(x, subscripted_cells(x, subscripts[[1L]]))))
   }
   picks <- Map(picked_numbers, subscripts, 1:2, list(x))
@@ -18,11 +18,13 @@
   if (isFALSE(as.logical(drop)[1L])) result else plain_if_single(drop_sparse(result))
 }
 
-sparse_subscripts <- function(subscripts) {
-  if (length(subscripts) > 2L) {
+# Unlike R, Matrix heeds the `tags` i and j.
+sparse_subscripts <- function(subscripts, tags) {
+  if (length(subscripts) > 2L || identical(tags, "j")) {
     stop_argument("incorrect number of dimensions")
   }
-  subscripts
+  is_reversed <- identical(tags[1L], "j") || identical(tags[2L], "i")
+  if (is_reversed) rev(subscripts) else subscripts
 }
 
 # As for a dense array, one element comes to the host.

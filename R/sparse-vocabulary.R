@@ -14,7 +14,7 @@ sparse_methods <- list(
 densifying_names <- c("dist", "eigen", "kmeans", "max.col", "svd")
 
 # Another package's generic of one of these names gets a method for the sparse class.
-sparse_generic_names <- c(names(sparse_methods), "solve", "kronecker")
+sparse_generic_names <- c(names(sparse_methods), "cov2cor", "kronecker", "rcond", "solve")
 
 # For dispatch(): the `route` of a call that has an S4 object among its operands.
 s4_route <- function(route, name, frame) {
@@ -98,7 +98,7 @@ extend_product <- function() {
 matrix_partners <- c("Matrix", "ddiMatrix", "ldiMatrix", "TsparseMatrix")
 sparse_coercion_targets <- c(
   "CsparseMatrix", "RsparseMatrix", "TsparseMatrix", "sparseMatrix", "generalMatrix", "dgCMatrix",
-  "dMatrix", "lMatrix", "nMatrix"
+  "dMatrix", "lMatrix", "nMatrix", "Matrix", "denseMatrix"
 )
 
 # Once Matrix is loaded, its classes are operands too, and its own generics get methods.

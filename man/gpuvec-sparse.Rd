@@ -52,8 +52,8 @@ drop0(x, tol = 0, ...)
   \pkg{Matrix}'s other generics, such as \code{solve}, \code{Cholesky} and \code{as}, get a host
   copy, which counts as a fallback.
 
-  If \pkg{Matrix} is attached after gpuvec, its \code{drop0} hides this one. It takes a host copy,
-  except in accelerated code.
+  If \pkg{Matrix} is attached after gpuvec, its \code{drop0} hides this one, and is not generic. Write
+  \code{gpuvec::drop0} then, unless the code is accelerated.
 
   \code{\link{gpu_svds}} and \code{prcomp} give the leading singular vectors and components.
 }

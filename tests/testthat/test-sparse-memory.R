@@ -45,6 +45,22 @@ test_that("a matrix that is larger than the device gives the same bits in tiles"
   expect_identical(result$value$actual, result$value$expected)
 })
 
+test_that("a fault or an interrupt leaves no half-made layout", {
+  host <- random_sparse(9, 7)
+  work <- function(x) as_host(x %*% diag(7) + rowSums(x))
+  expected <- work(as_gpu(host))
+  for (kind in c("error", "interrupt")) {
+    for (site in 1:200) {
+      x <- as_gpu(host)
+      .Call(wrap__inject_fault, site, kind)
+      tryCatch(work(x), gpuvec_error = identity, interrupt = identity)
+      if (.Call(wrap__inject_fault, 0, kind)) break
+      expect_identical(work(x), expected)
+    }
+    expect_true(site > 10L && site < 200L)
+  }
+})
+
 test_that("arrays that were damaged on the device make no kernel read out of bounds", {
   x <- as_gpu(random_sparse(90, 70, 3000))
   count <- entry_count(x)

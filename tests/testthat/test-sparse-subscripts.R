@@ -11,7 +11,7 @@ test_that("blocks are chosen by position, mask and name", {
     x[i, ], x[, keep], x[i, keep], x[-1, -(2:3)], x[2:5, 7:1], x[c(TRUE, FALSE, TRUE), ],
     x[, ], x[], x[c("r3", "r1"), c("c1", "c6")], x[0, ], x[, FALSE], x[3, , drop = FALSE],
     x[c(0, 1, 3), ], x[1, 1, drop = FALSE], (x > 0)[i, keep],
-    x[rowSums(x) > 0, colSums(x != 0) > 3]
+    x[j = 2:3, i = i], x[rowSums(x) > 0, colSums(x != 0) > 3]
   )
   expect_like_matrix(calls, inputs, sparse = TRUE)
   expect_like_matrix(calls[1:3], inputs, sparse = TRUE, moved = c("i", "keep"))
@@ -31,7 +31,7 @@ test_that("bad subscripts are errors", {
   calls <- alist(
     x[10, ], x[, "none"], x[c(1, NA), ], x[c(-1, 1), ], x[rep(TRUE, 10), ], x[1, 1, 1],
     x[cbind(1, 8)], x[list(1), ], `[<-`(x, 64, value = 1), `[<-`(x, 1:2, 1, value = 1:3),
-    `[<-`(x, 1, 1, value = "a"), `diag<-`(x, 1:2), which(x), cbind(x, t(x))
+    `[<-`(x, 1, 1, value = "a"), `diag<-`(x, 1:2), which(x), cbind(x, t(x)), x[j = 2]
   )
   for (call in calls) {
     expect_error(eval(call), class = "gpuvec_error_argument", label = deparse1(call))

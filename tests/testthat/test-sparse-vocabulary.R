@@ -21,8 +21,9 @@ test_that("other functions get a host copy, which counts as a fallback", {
   calls <- alist(
     solve(x, 1:6), Matrix::solve(x), Matrix::solve(host, x), determinant(x)$modulus[1L],
     chol(Matrix::forceSymmetric(crossprod(x))), kronecker(x, diag(2)), Matrix::isTriangular(x),
-    methods::as(x, "TsparseMatrix"), Matrix::drop0(x), summary(x)$x, all.equal(x, host),
-    qr.coef(qr(x), 1:6), rowSums(x, sparseResult = TRUE)
+    methods::as(x, "TsparseMatrix"), summary(x)$x, all.equal(x, host),
+    qr.coef(qr(x), 1:6), rowSums(x, sparseResult = TRUE), diff(x),
+    Matrix::cov2cor(crossprod(x)), methods::as(x, "denseMatrix")
   )
   for (call in calls) {
     run <- function() eval(call, list(x = as_gpu(host)))
@@ -31,6 +32,7 @@ test_that("other functions get a host copy, which counts as a fallback", {
     expected <- eval(call, list(x = host, host = host), asNamespace("Matrix"))
     expect_equal(as_dense(actual), as_dense(expected), label = deparse1(call))
   }
+  expect_error(Matrix::Matrix(as_gpu(host)), class = "gpuvec_error_argument")
   expect_identical(drop0(host * 0), Matrix::drop0(host * 0))
 })
 

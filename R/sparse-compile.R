@@ -1,8 +1,8 @@
 # Sparse matrices in the result of a compiled function. Every replay gives other arrays, so no two
 # results may share a cache that the recorded run made.
 
-# `result`, marked for with_new_caches() if it holds a sparse matrix. A cache that came with an input
-# stays, since the recording serves only that input.
+# `result`, marked for with_new_caches() if it holds a sparse matrix. A cache that came with an
+# input stays, since the recording serves only that input.
 without_own_caches <- function(result) {
   is_changed <- FALSE
   emptied <- with_caches(result, function(cache) {
@@ -13,7 +13,8 @@ without_own_caches <- function(result) {
 }
 
 with_new_caches <- function(marked) {
-  with_caches(marked[[1L]], function(cache) if (identical(cache, emptyenv())) new_cache() else cache)
+  renewed <- function(cache) if (identical(cache, emptyenv())) new_cache() else cache
+  with_caches(marked[[1L]], renewed)
 }
 
 # Applies `fun` to the caches of each sparse matrix in `x`, its items and its attributes.

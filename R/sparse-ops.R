@@ -60,8 +60,8 @@ sparse_with_dense <- function(x, other, fun, name, is_swapped) {
   with_slots(result, Dimnames = names %or% list(NULL, NULL))
 }
 
-# Matrix leaves the zeros of a matrix that it scales, even beside NA and Inf, unless an eighth of the
-# factors are such. Scripts rely on that for the empty rows in x * (1 / rowSums(x)).
+# Matrix leaves the zeros of a matrix that it scales, even beside NA and Inf, unless an eighth of
+# the factors are such. Scripts rely on that for the empty rows in x * (1 / rowSums(x)).
 keeps_zeros <- function(x, other, fun, is_scaling) {
   count <- length(other)
   if (count == 0L || count > max(length(x), 1) || length(x) %% count != 0) {

@@ -16,8 +16,8 @@ given <- as.numeric(commandArgs(trailingOnly = TRUE))
 sizes <- replace(c(5e5, 2e4), seq_along(given), given)
 types <- 30
 
-# A cell has one gene from each set of 50, mostly of the first few. In a quarter of the sets, its type
-# favours others.
+# A cell has one gene from each set of 50, mostly of the first few. In a quarter of the sets, its
+# type favours others.
 simulate <- gpu_accelerate(function(cells) {
   set.seed(1L)
   shifts <- as_gpu(10 * sample(4, 400 * types, TRUE) * (runif(400 * types) < 0.25))

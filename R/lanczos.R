@@ -33,14 +33,14 @@ with_more_eigenpairs <- function(problem, found, wanted, maxit) {
     # The basis goes on until it spans everything.
     capacity <- Inf
   }
-  space <- list(basis = found$vectors, projected = matrix(0, 0, 0))
+  space <- list(basis = found$vectors, size = 0)
   start <- fixed_noise(problem$order, width, ncol(space$basis), problem$like)
   space$block <- orthonormal_block(start, space$basis)
   due <- 3 * width
   repeat {
     found$products <- found$products + ncol(space$block)
     space <- lanczos_step(space, problem$times)
-    size <- nrow(space$projected)
+    size <- space$size
     if (size < min(due, room, capacity)) next
     ritz <- ritz_pairs(space, problem$key)
     found$greatest <- max(found$greatest, abs(ritz$values))
@@ -56,8 +56,14 @@ with_more_eigenpairs <- function(problem, found, wanted, maxit) {
       found$cycles <- found$cycles + 1L
       space <- restarted(space, ritz, wanted + (capacity - wanted) %/% 3)
     }
-    due <- 1.4 * nrow(space$projected)
+    due <- next_check(space, head(ritz$residuals / allowed, wanted))
   }
+}
+
+# The size at which to look at the pairs again. `excess` has their residuals over those allowed.
+# Once progress has proved slow, pairs that are far off can wait until the basis is full.
+next_check <- function(space, excess) {
+  if (!is.null(space$kept) && any(excess > 1e3, na.rm = TRUE)) Inf else 1.4 * space$size
 }
 
 with_pairs <- function(found, space, ritz, count) {
@@ -66,21 +72,35 @@ with_pairs <- function(found, space, ritz, count) {
   found
 }
 
-# A `space` has an orthonormal `basis`, which starts with the vectors that were found earlier; the
-# operator `projected` on its other columns, on the host; and the `block` that joins it next. `rest`
-# is the part of the last product that lies outside the basis.
+# A `space` has:
+# - `basis`: orthonormal columns. The last `size` are its own, and the others were found earlier;
+# - `block`: the columns that join it next;
+# - `kept`, `borders`: the operator projected on its own columns, as the diagonal that a restart has
+#   left, and for each later block the products of its image with the basis up to it;
+# - `rest`: the part of the last image that lies outside the basis.
 lanczos_step <- function(space, multiply) {
-  basis <- side_by_side(list(space$basis, space$block))
+  # This comes first, so that the device is busy during the rest.
   image <- multiply(space$block)
-  coefficients <- times(basis, image, TRUE)
-  rest <- gpu_eval(image - times(basis, coefficients))
-  old <- seq_len(nrow(space$projected))
-  size <- length(old) + ncol(image)
-  border <- as_host(coefficients)[ncol(basis) - size + seq_len(size), , drop = FALSE]
-  projected <- rbind(cbind(space$projected, border[old, , drop = FALSE]), t(border))
+  basis <- side_by_side(list(space$basis, space$block))
+  border <- gpu_eval(times(basis, image, TRUE))
+  rest <- gpu_eval(image - times(basis, border))
   width <- min(ncol(rest), nrow(basis) - ncol(basis))
-  block <- if (width > 0) orthonormal_block(leading_block(rest, nrow(rest), width), basis)
-  list(basis = basis, projected = projected, block = block, rest = rest)
+  list(
+    basis = basis, size = space$size + ncol(image), kept = space$kept, rest = rest,
+    borders = c(space$borders, list(border)),
+    block = if (width > 0) orthonormal_block(leading_block(rest, nrow(rest), width), basis)
+  )
+}
+
+# On the host. Only its lower triangle is filled.
+projected_operator <- function(space) {
+  projected <- diag(c(space$kept, double(space$size - length(space$kept))), space$size)
+  earlier <- ncol(space$basis) - space$size
+  for (border in space$borders) {
+    own <- seq_len(nrow(border) - earlier)
+    projected[tail(own, ncol(border)), own] <- t(as_host(border)[earlier + own, , drop = FALSE])
+  }
+  projected
 }
 
 side_by_side <- function(matrices) {
@@ -118,8 +138,8 @@ fixed_noise <- function(rows, cols, key, like) {
 
 # The eigenpairs of the projected operator, best first, with their keys and residuals.
 ritz_pairs <- function(space, key) {
-  size <- nrow(space$projected)
-  parts <- symmetric_spectrum(plain_matrix(space$projected, like = space$basis), FALSE)
+  size <- space$size
+  parts <- symmetric_spectrum(plain_matrix(projected_operator(space), like = space$basis), FALSE)
   values <- as_host(parts$values)
   best <- order(key(values), decreasing = TRUE)
   vectors <- as_host(parts$vectors)[, best, drop = FALSE]
@@ -144,12 +164,12 @@ converged_count <- function(ritz, allowed, wanted, width) {
 # The space of just the `count` best pairs. Their residuals lie in the span of the next block.
 restarted <- function(space, ritz, count) {
   rows <- nrow(space$basis)
-  size <- nrow(space$projected)
+  size <- space$size
   earlier <- ncol(space$basis) - size
   own <- shaped(view(space$basis, as.double(rows) * earlier, c(rows, size), c(1, rows)), rows, size)
   best <- times(own, ritz$vectors[, seq_len(count), drop = FALSE])
   basis <- gpu_eval(side_by_side(list(leading_block(space$basis, rows, earlier), best)))
-  list(basis = basis, projected = diag(ritz$values[seq_len(count)], count), block = space$block)
+  list(basis = basis, size = count, kept = ritz$values[seq_len(count)], block = space$block)
 }
 
 # A power of two, `half`, such that half * multiply(half * x) is about as large as x. Split in two,

@@ -2,7 +2,7 @@
 # eigenvalues, which suit a GPU, but it may perturb a singular matrix. So its result is checked.
 # The checks read only true or false from the device, so that gpu_compile() can replay them.
 
-# Below this order the usual method is as quick.
+# Below this order the usual method is about as quick.
 least_polar_order <- 128L
 
 # The values, the thin U and V, for a finite matrix with no fewer rows than columns. NULL if the

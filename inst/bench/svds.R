@@ -34,19 +34,24 @@ cat(sprintf(
   "%s, %.0f of %.0f x %.0f with %.0f entries\n", gpu_devices()$model[1L], sizes[4L], nrow(x),
   ncol(x), length(at)
 ))
-seconds <- double(2L)
-for (run in 1:2) seconds[run] <- timing$elapsed_ms(parts <- gpu_svds(x, sizes[4L])) / 1000
-residual <- with(parts, max(vapply(
-  list(crossprod(x, u) - sweep(v, 2L, d, "*"), x %*% v - sweep(u, 2L, d, "*")),
-  function(errors) max(sqrt(colSums(errors^2)) / d), 0
-)))
-cat(sprintf(
-  "gpuvec %7.3f s; residual %.1e; sum of values %.15g; %.2f s at first\n",
-  seconds[2L], residual, sum(parts$d), seconds[1L]
-))
+report <- function(label, tol) {
+  seconds <- timing$elapsed_ms(parts <- gpu_svds(x, sizes[4L], tol = tol)) / 1000
+  errors <- list(
+    crossprod(x, parts$u) - sweep(parts$v, 2L, parts$d, "*"),
+    x %*% parts$v - sweep(parts$u, 2L, parts$d, "*")
+  )
+  residual <- max(vapply(errors, function(error) max(sqrt(colSums(error^2)) / parts$d), 0))
+  cat(sprintf(
+    "gpuvec %7.3f s; residual %.1e; sum of values %.15g; %s\n",
+    seconds, residual, sum(parts$d), label
+  ))
+}
+report("the first run", NULL)
+report("the default tolerance", NULL)
+report("tol = 0, as in CuPy", 0)
 
 if (!"--alone" %in% arguments) {
-  rm(x, parts)
+  rm(x)
   gpu_gc()
   peer <- file.path(dirname(script), "peers", "svds.py")
   system2("python3", c(shQuote(peer), sprintf("%.0f", c(sizes[1:2], in_row, sizes[4L]))))

@@ -100,29 +100,25 @@ impl Notes {
 
     /// One that it writes.
     pub fn output(&mut self, buffer: &Buffer) -> Slot {
-        let slot = self.slot(buffer);
-        match std::mem::replace(&mut self.slots[slot].source, Source::Work) {
+        let mut slot = self.slot(buffer);
+        match self.slots[slot].source {
             Source::Work => {}
-            uploaded @ Source::Uploaded(_) => self.start_from(uploaded, slot),
+            Source::Uploaded(_) => slot = self.copy_of_upload(slot, buffer),
             _ => self.abandon("overwrites an array that it did not make"),
         }
         self.writes.push(slot);
         slot
     }
 
-    /// Keeps an upload apart from the slot that is about to be written, and copies it there.
-    fn start_from(&mut self, uploaded: Source, slot: Slot) {
-        let kept = self.slots.len();
-        self.slots.push(SlotInfo { bytes: self.slots[slot].bytes, source: uploaded });
-        self.inputs.push(0);
+    /// Gives `buffer` a new slot, since every replay needs the upload as it was.
+    fn copy_of_upload(&mut self, upload: Slot, buffer: &Buffer) -> Slot {
+        let copy = self.add(buffer, Source::Work, 0);
         let call = Box::new(move |backend: &dyn Backend, slots: &Slots| {
-            backend.run(Launch::Copy { pairs: &[[&slots[kept], &slots[slot]]] }).map(|()| true)
+            backend.run(Launch::Copy { pairs: &[[&slots[upload], &slots[copy]]] }).map(|()| true)
         });
-        let (reads, writes, label) = (vec![kept], vec![slot], "a copy of plain values".into());
-        let first_use = self.commands.iter().position(|own| own.reads.contains(&slot));
-        let at = first_use.unwrap_or(self.commands.len());
-        self.commands
-            .insert(at, Command { call, role: Role::Kernel, reads, writes, label, store: None });
+        let (reads, writes, label) = (vec![upload], vec![copy], "a copy of plain values".into());
+        self.commands.push(Command { call, role: Role::Kernel, reads, writes, label, store: None });
+        copy
     }
 
     fn abandon(&mut self, reason: &'static str) {

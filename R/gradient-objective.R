@@ -71,14 +71,11 @@ objective_functions <- function(start, first, second) {
     }
     as.double(as_host(x))
   }
-  # The point is uploaded first. A recording would take plain numbers for constants if a size or a
-  # status depended on them.
-  evaluated <- function(compiled, x) untraced(compiled(as_gpu(x)))
   # An optimiser asks for the gradient where it has just asked for the value.
   last <- NULL
   fn <- function(x = start) {
     x <- as_point(x)
-    last <<- list(x = x, found = evaluated(first, x))
+    last <<- list(x = x, found = untraced(first(x)))
     last$found[[1L]]
   }
   gr <- function(x = start) {
@@ -87,7 +84,7 @@ objective_functions <- function(start, first, second) {
     `names<-`(last$found[-1L], names(start))
   }
   he <- function(x = start) {
-    hessian <- matrix(evaluated(second, as_point(x)), length(start))
+    hessian <- matrix(untraced(second(as_point(x))), length(start))
     `dimnames<-`((hessian + t(hessian)) / 2, both_names(names(start), names(start)))
   }
   list(par = start, fn = fn, gr = gr, he = he)

@@ -53,6 +53,8 @@ test_that("factorisations and subscripts are replayed behind their checks", {
   make <- function() list(g(matrix(rnorm(25), 5) + 5 * diag(5)), g(rnorm(5)))
   expect_replays(function(a, b) solve(a, b), make, breaks = NA)
   m <- g(matrix(rnorm(60), 20))
+  expect_replays(function(a) chol(crossprod(m) + a * diag(3)), function() list(sample(99, 1)), breaks = 1L)
+  expect_replays(function(a) solve(matrix(a, 2)), function() list(runif(4)), breaks = NA)
   expect_replays(function(i) colSums(m[i, ]), function() list(sample(20, 5)), breaks = 1L)
   expect_replays(function(j) m[, j], function() list(sample(3, 1)), breaks = 1L)
   halve <- gpu_function(function(a) {

@@ -216,8 +216,8 @@ impl Form {
             Self::Fixed(own) => return Ok(unsafe { Object::new(*own) }),
             Self::Node { content, shell, attributes } => (content, *shell, attributes),
         };
-        // SAFETY: as above.
         let with_attributes = |object: Object, is_gpuvec| {
+            // SAFETY: as above.
             unsafe { copy_attributes(&object, shell, is_gpuvec) }.map(|()| object)
         };
         let object = match content {
@@ -232,8 +232,8 @@ impl Form {
                 }
                 with_attributes(list, false)?
             }
-            // SAFETY: a jump is held back.
             Content::S4 => {
+                // SAFETY: a jump is held back.
                 with_attributes(r::protect(|| unsafe { r::Rf_allocS4Object() })?, false)?
             }
             Content::Known(_) => {

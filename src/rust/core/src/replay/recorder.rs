@@ -20,15 +20,17 @@ const MAX_COMMANDS: usize = 500_000;
 /// A longer read is no test of a few values, and would hardly be the same twice.
 const MAX_CHECKED_BYTES: usize = 1 << 16;
 
-/// The inputs that some values depend on: a bit for each plain one, and [`OTHERS`] for all the rest.
+/// What some values depend on: a bit for each plain input of whole numbers, and these two.
 type Inputs = u64;
-const OTHERS: Inputs = 1 << 63;
+const OTHER_INPUTS: Inputs = 1 << 63;
+/// They are the same in every replay.
+const OUTER_ARRAYS: Inputs = 1 << 62;
 
 /// Why a run cannot be replayed.
 #[derive(Clone)]
 pub enum Abandoned {
-    /// The host has read values that depend on these plain inputs alone. A run with those as constants
-    /// would need no check.
+    /// The host has read values that depend only on these plain inputs, which are whole numbers. They are
+    /// most likely sizes, and as constants they would need no check.
     ReadsNumbers(Vec<usize>),
     /// What the function does, as in "it ...".
     Because(&'static str),
@@ -88,7 +90,7 @@ impl Notes {
         }
         let has_it = |array: &Array| array.stored().is_some_and(|own| std::ptr::eq(&*own, buffer));
         let array = buffer.device().arrays.newest_first().find(has_it);
-        self.add(buffer, Source::Outer(array.as_ref().map(Array::downgrade)), 0)
+        self.add(buffer, Source::Outer(array.as_ref().map(Array::downgrade)), OUTER_ARRAYS)
     }
 
     /// A buffer that the command being described reads.
@@ -166,7 +168,7 @@ impl Notes {
         found: T,
         call: impl Fn(&dyn Backend, &Slots) -> Result<T> + Send + Sync + 'static,
     ) {
-        if self.read_inputs() == 0 && self.writes.is_empty() {
+        if self.read_inputs() & !OUTER_ARRAYS == 0 && self.writes.is_empty() {
             return self.reads.clear();
         }
         let call =
@@ -185,8 +187,8 @@ impl Notes {
         read: impl Fn(&dyn Backend, &Slots, &mut [u8]) -> Result<()> + Send + Sync + 'static,
     ) {
         match self.read_inputs() {
-            0 => self.reads.clear(),
-            inputs if inputs & OTHERS == 0 && !(is_test && found.len() <= size_of::<i32>()) => {
+            0 | OUTER_ARRAYS => self.reads.clear(),
+            inputs if inputs < OUTER_ARRAYS && !(is_test && found.len() <= size_of::<i32>()) => {
                 let numbers =
                     (0..self.parameters.numbers.len()).filter(|at| inputs & bit(*at) != 0);
                 self.abandoned.get_or_insert(Abandoned::ReadsNumbers(numbers.collect()));
@@ -226,7 +228,7 @@ pub(super) const TOO_LARGE: &str = "works on more than the device holds";
 
 /// The last is shared by all the plain inputs from there on.
 fn bit(number: usize) -> Inputs {
-    1 << number.min(62)
+    1 << number.min(61)
 }
 
 impl Recorder {
@@ -314,7 +316,7 @@ impl Device {
         let (whole, mut notes) = (array.evaluate()?, self.recorder.notes.lock());
         let buffer = Arc::new(whole.part(0, whole.bytes()));
         let number = notes.arguments;
-        notes.add(&buffer, Source::Argument(number), OTHERS);
+        notes.add(&buffer, Source::Argument(number), OTHER_INPUTS);
         notes.arguments += 1;
         notes.names.insert(buffer.serial(), name.to_owned());
         drop(notes);
@@ -324,9 +326,12 @@ impl Device {
     /// As [`Device::add_argument`], for plain numbers.
     pub fn add_numbers(&'static self, dtype: DType, values: Host, name: &str) -> Result<Array> {
         let array = Array::from_host(self, dtype, values)?;
+        let are_whole =
+            !matches!(values, Host::Doubles(all) if all.iter().any(|own| own.fract() != 0.0));
         let (buffer, notes) = (array.evaluate()?, &mut *self.recorder.notes.lock());
         let offset = add_part(&mut notes.parameters.bytes, buffer.bytes());
-        notes.add(&buffer, Source::Parameter(offset), bit(notes.parameters.numbers.len()));
+        let inputs = if are_whole { bit(notes.parameters.numbers.len()) } else { OTHER_INPUTS };
+        notes.add(&buffer, Source::Parameter(offset), inputs);
         notes.parameters.numbers.push(offset);
         notes.names.insert(buffer.serial(), name.to_owned());
         notes.held.push(buffer);
@@ -341,7 +346,7 @@ impl Device {
         })?;
         let notes = &mut *self.recorder.notes.lock();
         let offset = add_part(&mut notes.parameters.bytes, buffer.bytes());
-        notes.add(&buffer, Source::Parameter(offset), OTHERS);
+        notes.add(&buffer, Source::Parameter(offset), OTHER_INPUTS);
         notes.parameters.keys.push(offset);
         notes.names.insert(buffer.serial(), "key".to_owned());
         // Held, it is never spilled, and so never restored as a constant.

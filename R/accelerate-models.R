@@ -10,9 +10,21 @@ external_call <- function(.NAME, ...) { # nolint: object_name_linter.
     evaluate_in(caller, as.call(c(.External2, list(.NAME), lapply(list(...), enquote_language))))
   }
   if (is_stats_routine(.NAME, c("modelframe", "modelmatrix")) && holds_any_gpu(arguments)) {
-    return(switch(.NAME$name, modelframe = frame_of_model, design_matrix)(routine, ...))
+    if (.NAME$name == "modelmatrix") {
+      return(design_matrix(routine, ...))
+    }
+    frame <- frame_of_model(routine, ...)
+    # model.frame() would next take far longer to find that there is nothing to drop.
+    if (isTRUE(caller$drop.unused.levels) && all(vapply(frame, uses_all_levels, NA))) {
+      caller$drop.unused.levels <- FALSE
+    }
+    return(frame)
   }
   routine(...)
+}
+
+uses_all_levels <- function(x) {
+  !is.factor(x) || all(base::tabulate(x, nlevels(x)) > 0L)
 }
 
 is_stats_routine <- function(routine, names) {

@@ -37,7 +37,7 @@ subscript_on_host <- function(operator, x, subscripts, ...) {
   }
   subscripts <- subscripts_of(..., .count = count)
   drop <- missing(drop) || !isFALSE(as.logical(drop)[1L])
-  if (is.object(subscripts[[1L]]) && is_base_rank(sys.parent())) {
+  if (count == 1L && is.object(subscripts[[1L]]) && is_base_rank(sys.parent())) {
     return(subscript_on_host(quote(`[`), fall_back(x, "rank"), subscripts))
   }
   result <- native(.Call(wrap__subscript_read, x, subscripts, drop, parent.frame()))

@@ -45,7 +45,7 @@ pivoted_attributes <- function(x, pivot) {
 decompose <- function(x, tol) {
   result <- list(qr = x, rank = 0L, qraux = double(ncol(x)), pivot = seq_len(ncol(x)))
   if (length(x) > 0L) {
-    reflected <- with_top(householder(x))
+    reflected <- narrow_householder(x) %or% with_top(householder(x))
     result[c("rank", "pivot")] <- column_order(reflected, tol)
     if (is.unsorted(result$pivot)) {
       rm(reflected)

@@ -20,9 +20,10 @@ small_factorisation <- function(task, x, order = nrow(x), sides = NULL, type = r
   status <- parts[[2L]]
   # While tracing, only what decides the path is read. The rest differs from call to call.
   part <- function(at) {
-    if (is_gpu(status)) traced(view(status, at[1L] - 1, length(at), 1)) else status[at]
+    if (is.object(status)) traced(view(status, at[1L] - 1, length(at), 1)) else status[at]
   }
-  verdict <- if (is_gpu(status) && all(part(1:2) == 0)) c(0, 0) else as_host(part(1:2))
+  verdict <- status
+  if (is.object(status)) verdict <- if (all(part(1:2) == 0)) c(0, 0) else as_host(part(1:2))
   list(
     values = parts[[1L]], finite = verdict[1L] == 0, breakdown = verdict[2L], rcond = part(3L),
     exchanges = part(4L), pivots = if (length(status) > 4L) part(5:length(status))

@@ -21,11 +21,11 @@ solve_system <- function(a, b, tol = .Machine$double.eps, ...) {
   if (!is_operand(a) || (!missing(b) && !is_operand(b))) {
     return(solve_elsewhere(a, b, tol = if (!missing(tol)) list(tol = tol), ...))
   }
-  a <- as.matrix(a)
+  if (length(dim_of(a)) != 2L) a <- as.matrix(a)
   inverts <- missing(b)
   type <- if (inverts) real_type(a) else max_real_type(a, b)
   shape <- if (inverts) rep(nrow(a), 2L) else matrix_shape(b)
-  check_system(dim(a), shape)
+  check_system(dim_of(a), shape)
   tol <- if (missing(tol)) precision(real_type(a)) else max(leading(tol, "double"), 0, na.rm = TRUE)
   b <- if (!inverts) b
   with_rule(any_solution(a, b, type, tol), list(a, b), solve_rule(a))
@@ -95,7 +95,7 @@ check_system <- function(a, b) {
 
 # NULL if the system is not small. Without `b`, the inverse.
 small_solution <- function(a, b, type, tol) {
-  small <- small_factorisation("solve", a, sides = b, type = type)
+  small <- small_factorisation("solve", a, dim_of(a)[1L], sides = b, type = type)
   if (is.null(small)) {
     return(NULL)
   }

@@ -33,3 +33,17 @@ test_that("lm() and glm() fit there, and their methods give R's answers", {
     residuals(lm(y ~ ifelse(k > 2, x, NA), na.action = na.exclude))
   ), inputs, FALSE, 1e-8)
 })
+
+test_that("a model frame drops unused levels only if it is asked to, and there are some", {
+  allow_fallbacks()
+  y <- c(2, 7, 1, 8, NA, 3)
+  groups <- list(gl(3, 2), factor(c(1, 1, 2, 2, 3, 1)), factor(c(1, 1, 2, 2, 2, 1), 0:2))
+  levels_of <- function(y, group, drops) {
+    levels(model.frame(y ~ group, drop.unused.levels = drops)$group)
+  }
+  for (group in groups) {
+    for (drops in c(TRUE, FALSE)) {
+      expect_identical(gpu_accelerate(levels_of)(g(y), group, drops), levels_of(y, group, drops))
+    }
+  }
+})

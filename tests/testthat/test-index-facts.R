@@ -48,6 +48,34 @@ test_that("a mask, or a slice of one, is counted once", {
   expect_identical(waits(1), 1)
 })
 
+test_that("a loop over the rows or columns of a mask soon stops waiting", {
+  values <- withr::with_seed(1L, matrix(sample(c(-1, 1, NA), 600, TRUE), 20))
+  values[15L, ] <- values[, 15L] <- -1
+  flags <- values > 0
+  masks <- g(values) > 0
+  x <- g(cbind(1:30, 0))
+  by_row <- cost_of(rows <- lapply(1:20, function(i) x[masks[i, ], , drop = FALSE]))
+  by_column <- cost_of(columns <- lapply(1:30, function(j) x[1:20][masks[, j]]))
+  expect_identical(c(by_row$waits, by_column$waits), c(5, 5))
+  plain <- as_host(x)
+  of_row <- function(i) plain[flags[i, ], , drop = FALSE]
+  expect_identical(lapply(rows, as_host), lapply(1:20, of_row))
+  expect_identical(lapply(columns, as_host), lapply(1:30, function(j) plain[1:20][flags[, j]]))
+  for (part in list(2:21, seq(3, 600, 30), 1:30, seq(2, 580, 20))) {
+    expect_same(g(part)[masks[part]], part[flags[part]])
+  }
+})
+
+test_that("accelerated code uploads a tiny operand once for each value and type", {
+  x <- g(double(4))
+  cost <- cost_of(sums <- with_gpu(lapply(c(1, 2, 1, 1), function(k) x + k * c(1, 2, 3, 5))))
+  expect_identical(cost$bytes_to_device, 64)
+  expect_identical(lapply(sums, as_host), lapply(c(1, 2, 1, 1), `*`, c(1, 2, 3, 5)))
+  flags <- g(c(TRUE, FALSE))
+  types <- with_gpu(c(typeof(c(flags, c(1L, 0L))), typeof(ifelse(flags, c(TRUE, FALSE), NA))))
+  expect_identical(types, c("integer", "logical"))
+})
+
 test_that("traced code asks the device each time", {
   x <- g(plain)
   i <- order(x)

@@ -3,6 +3,8 @@
 //!
 //! An entry holds its vector, so R copies that before it changes it. C code may still write in place,
 //! which the entry's [`Watch`] notices.
+//!
+//! A loop may also make the same tiny operand at each step. The latest few are known by their bytes.
 
 use std::cell::RefCell;
 
@@ -13,13 +15,15 @@ use twox_hash::XxHash3_64;
 use crate::altrep::watch::{bytes_of, divided, Watch};
 use crate::altrep::wrapper;
 use crate::object::Object;
-use crate::{host, session};
+use crate::{host, session, tracing};
 
 /// A smaller upload takes about as long as a watch does, and may have no whole page to watch.
 const LEAST_BYTES: usize = 128 << 10;
 /// A larger upload takes several threads, and is quicker than a comparison.
 const MOST_COMPARED: usize = 32 << 20;
 const MOST_ENTRIES: usize = 16;
+const TINY_BYTES: usize = 2048;
+const MOST_TINY: usize = 8;
 
 struct Entry {
     vector: SEXP,
@@ -58,15 +62,43 @@ impl Entry {
 thread_local! {
     /// The least recently used comes first. It is never dropped, since R may be gone by then.
     static ENTRIES: &'static RefCell<Vec<Entry>> = Box::leak(Box::default());
+    /// The same, for tiny uploads and their bytes.
+    static TINY: &'static RefCell<Vec<(Vec<u8>, Array)>> = Box::leak(Box::default());
 }
 
 pub fn forget() {
     drop(ENTRIES.with(|entries| entries.take()));
+    drop(TINY.with(|tiny| tiny.take()));
 }
 
 /// Host data as an array of its own `dtype`.
 pub fn operand(device: &'static Device, vector: &Object, dtype: DType) -> Result<Array> {
-    kept_or(device, vector, || host::upload(device, vector, dtype))
+    let upload = || host::upload(device, vector, dtype);
+    let is_tiny = session::is_accelerating()
+        && !tracing::is_tracing()
+        && (1..=TINY_BYTES).contains(&(host::describe(vector)?.1 * dtype.size()));
+    let Some(plain) = is_tiny.then(|| wrapper::ordinary(vector)).flatten() else {
+        return kept_or(device, vector, upload);
+    };
+    // SAFETY: it is a plain vector of numbers, which `plain` keeps alive.
+    let bytes = unsafe { bytes_of(plain.raw()) }.to_vec();
+    let is_same = |(own, array): &(Vec<u8>, Array)| {
+        *own == bytes && array.dtype() == dtype && std::ptr::eq(array.device(), device)
+    };
+    let earlier = TINY.with(|tiny| {
+        let mut tiny = tiny.borrow_mut();
+        let at = tiny.iter().position(is_same);
+        at.map(|at| tiny.remove(at).1)
+    });
+    let array = earlier.map_or_else(upload, Ok)?;
+    TINY.with(|tiny| {
+        let mut tiny = tiny.borrow_mut();
+        tiny.push((bytes, array.clone()));
+        if tiny.len() > MOST_TINY {
+            tiny.remove(0);
+        }
+    });
+    Ok(array)
 }
 
 /// The array that is kept for `vector`, or else that of `make`, which has the same values and type.

@@ -89,8 +89,8 @@ pub enum Launch<'a> {
     /// Stores, as a double for each piece, how many elements of a logical program are not false.
     Count { program: &'a Program, pieces: Pieces, out: &'a Buffer },
     /// Stores the position, from one, of each true element, and an NA for each NA. `counts` are
-    /// those of `Count`, and `out` has the type that counts the program's elements. With `values`,
-    /// it stores the value at each position instead, and `out` has their type.
+    /// those of `Count`, of which the last is not read. `out` has the type that counts the program's
+    /// elements. With `values`, it stores the value at each position instead, and `out` has their type.
     List {
         program: &'a Program,
         pieces: Pieces,

@@ -81,12 +81,11 @@ impl Array {
         if self.is_empty() {
             return Array::filled(device, dtype, 0, 0.0);
         }
-        let (counts, each) = self.piece_counts(|| {
+        let (counts, total) = self.piece_counts(|| {
             self.pass_into("count", (DType::Double, pieces.count), |backend, program, out| {
                 backend.launch(Launch::Count { program, pieces, out })
             })
         })?;
-        let total = each.iter().sum::<f64>() as usize;
         if total == 0 {
             return Array::filled(device, dtype, 0, 0.0);
         }

@@ -21,6 +21,8 @@ pub(super) const RECORD_BYTES: usize = 4096;
 const LONG_CHAIN: usize = 8;
 /// About as many bytes can be moved in the time that a launch takes.
 const LAUNCH_BYTES: usize = 2 << 20;
+/// An array of this size is copied in one short launch. A record of listed positions takes two.
+const SHORT_BYTES: usize = 32 << 10;
 /// Memory moves in pieces of this size, so skipping a shorter run saves nothing.
 const SECTOR_BYTES: usize = 32;
 
@@ -121,7 +123,8 @@ impl Array {
 
     fn assigned_in_place(&self, selection: &Selection, values: &Array) -> Result<Option<Array>> {
         let (device, cost) = (self.device(), charge(selection, self.dtype()));
-        if self.is_pending() || cost > self.bytes() / 2 || self.predates_recording() {
+        let is_short = selection.positions().is_some() && self.bytes() <= SHORT_BYTES;
+        if self.is_pending() || is_short || cost > self.bytes() / 2 || self.predates_recording() {
             return Ok(None);
         }
         let _pin = Pins::new([self]);

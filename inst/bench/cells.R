@@ -69,13 +69,15 @@ run_device <- function(counts) {
   run(on_device, as_gpu(counts))
 }
 
-label <- function(side, cells) paste(side, format(cells, big.mark = ",", scientific = FALSE))
+report <- function(side, cells, figures) {
+  cat(sprintf("%s, %.0f cells\n", side, cells))
+  cat(sprintf("  %-15s %9.3f\n", names(figures), figures), sep = "")
+}
+
 cat(gpu_devices()$model[1L], "\n")
-results <- list()
-results[[label("gpuvec", sizes[1L])]] <- run_device(simulate(sizes[1L]))
+report("gpuvec", sizes[1L], run_device(simulate(sizes[1L])))
 if (all(vapply(c("irlba", "FNN"), requireNamespace, NA, quietly = TRUE))) {
   counts <- simulate(sizes[2L])
-  results[[label("gpuvec", sizes[2L])]] <- run_device(counts)
-  results[[label("host", sizes[2L])]] <- run(on_host, as_host(counts))
+  report("gpuvec", sizes[2L], run_device(counts))
+  report("host", sizes[2L], run(on_host, as_host(counts)))
 }
-print(noquote(formatC(do.call(cbind, results), digits = 4L, format = "fg")), right = TRUE)

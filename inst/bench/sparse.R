@@ -42,32 +42,30 @@ measure <- function(name, lengths, cols, work) {
   other_layout <- function() timing$elapsed_ms(gpu_sync(colSums(gpu_sync(as_gpu(x)))))
   first <- replicate(2L, other_layout())[2L]
   cat(sprintf("%s: the first column sums, with the second layout, take %.1f ms\n", name, first))
-  data.frame(
-    matrix = name, work = names(work), row.names = NULL,
-    gpuvec = vapply(work, timing$median_ms, 0, data, 5L),
-    check = vapply(work, function(code) sum(eval(code, data)^2), 0)
-  )
+  for (task in names(work)) {
+    checks[[paste(name, task)]] <- sum(eval(work[[task]], data)^2)
+    report("gpuvec", name, task, timing$median_ms(work[[task]], data, 5L))
+  }
+}
+
+report <- function(library, matrix, task, ms, note = "") {
+  cat(sprintf("%-8s %-7s %-28s %8.2f ms%s\n", library, matrix, task, as.double(ms), note))
 }
 
 cat(gpu_devices()$model[1L], "\n")
+checks <- new.env()
 order <- 10 * rows
-results <- rbind(
-  measure("even", rep(400, rows), 20000, work),
-  measure("uneven", rep(c(order, 10), c(10, order - 10)), order, work[-(3:4)])
-)
+measure("even", rep(400, rows), 20000, work)
+measure("uneven", rep(c(order, 10), c(10, order - 10)), order, work[-(3:4)])
 gpu_gc()
 
 if (!"--alone" %in% arguments) {
   peer <- file.path(dirname(script), "peers", "sparse.py")
-  lines <- system2("python3", c(shQuote(peer), sprintf("%.0f", rows)), stdout = TRUE)
-  peers <- utils::read.csv(text = c("library,matrix,work,ms,check", lines))
-  for (library in unique(peers$library)) {
-    own <- peers[peers$library == library, ]
-    own <- own[match(paste(results$matrix, results$work), paste(own$matrix, own$work)), ]
-    if (any(abs(own$check / results$check - 1) > 1e-9, na.rm = TRUE)) {
-      warning("the results of ", library, " differ")
-    }
-    results[[library]] <- own$ms
+  output <- pipe(sprintf("python3 %s %.0f", shQuote(peer), rows), "r")
+  while (length(line <- readLines(output, 1L)) > 0L) {
+    fields <- strsplit(line, ",")[[1L]]
+    agrees <- abs(as.double(fields[5L]) / checks[[paste(fields[2L], fields[3L])]] - 1) < 1e-9
+    report(fields[1L], fields[2L], fields[3L], fields[4L], if (agrees) "" else ", ANOTHER RESULT")
   }
+  close(output)
 }
-print(results[names(results) != "check"], digits = 3L, row.names = FALSE)

@@ -86,3 +86,11 @@ test_that("printing shows a corner, with dots for zeros", {
   gpu_free(x)
   expect_output(print(x), "freed")
 })
+
+test_that("files of the first format still open", {
+  saved <- readRDS(test_path("fixtures", "format-1-sparse.rds"))
+  expected <- rbind(a = c(0, 0, NA), b = c(1.5, 0, -2))
+  expect_identical(as_dense(saved$both_layouts), expected)
+  expect_identical(as_host(rowSums(saved$both_layouts)), c(a = NA, b = -0.5))
+  expect_identical(as_dense(saved$by_rows), t(expected != 0))
+})

@@ -12,7 +12,6 @@ from typing import Any
 
 import cupy as cp
 import cupyx.scipy.sparse
-import torch
 
 Work = dict[str, Callable[[], Any]]
 
@@ -50,6 +49,7 @@ def in_cupy(x: Any, is_wide: bool) -> Work:
 
 def in_torch(x: Any, is_wide: bool) -> Work:
     """With both layouts made beforehand, and dense matrices by rows, which is its fastest way."""
+    import torch
 
     def convert(own: Any) -> torch.Tensor:
         arrays = map(torch.from_dlpack, (own.indptr, own.indices, own.data))
@@ -90,9 +90,9 @@ def main(rows: int) -> None:
         "even": (cp.full(rows, 400), 20000),
         "uneven": (cp.where(cp.arange(order) < 10, order, 10), order),
     }
-    for matrix, shape in shapes.items():
-        x = make(*shape)
-        for library, prepare in {"CuPy": in_cupy, "PyTorch": in_torch}.items():
+    matrices = {matrix: make(*shape) for matrix, shape in shapes.items()}
+    for library, prepare in {"CuPy": in_cupy, "PyTorch": in_torch}.items():
+        for matrix, x in matrices.items():
             for name, work in prepare(x, matrix == "even").items():
                 check = float((work() ** 2).sum())
                 print(f"{library},{matrix},{name},{median_ms(work)},{check!r}", flush=True)

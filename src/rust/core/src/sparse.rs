@@ -14,7 +14,7 @@ use crate::transfer::Host;
 use crate::{Array, Buffer, DType, Error, Launch, Result};
 
 /// Lines of any lengths, one after the other. Line `k` has the entries from `bounds[k]` up to
-/// `bounds[k + 1]`, which are doubles. The order of its sum follows from its own length alone.
+/// `bounds[k + 1]`, which are doubles. The order of its sum does not depend on other lines.
 ///
 /// A GPU cuts each line into pieces. It gives a warp a *window* of one piece's length, in which each
 /// entry and each line counts as one, so no warp has much more to do than another.

@@ -108,6 +108,10 @@ if ("lines" %in% parts) {
       for (fun in c(cumsum, cummax, sort, order, rank)) gpu_sync(apply(x, margin, fun))
     }
   }
+  # Sparse columns that are empty, short, and long enough to be cut into pieces.
+  sparse <- gpuvec:::dense_to_sparse(sweep(uniform(2100, 5), 2L, c(0, 0.005, 0.1, 1, 0.5), "<"))
+  for (width in c(1, 3, 70)) gpu_sync(crossprod(sparse, uniform(2100, width)))
+  gpu_sync(apply(sparse, 2L, var))
   # A recording: its copies, a merged kernel with draws, and a graph.
   walk <- gpu_compile(function(x, y) {
     for (step in 1:8) x <- ifelse(gpu_runif(length(x)) < 0.5, x + gpu_rnorm(length(x)), x)

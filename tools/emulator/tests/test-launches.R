@@ -42,6 +42,7 @@ test_that("under a watchdog long kernels take several launches, and give the sam
     floats = colSums(exp(outer(as_gpu(x[1:4200], "float"), as_gpu(v[1:60], "float"), "-"))),
     scan = cumsum(exp(outer(u, u, "-"))),
     count = which(exp(outer(u, u, "-")) > 2.6),
+    sparse = crossprod(gpuvec:::dense_to_sparse(square > 0.2), square),
     dist = dist(tall[1:450, ])
   )
   plain <- run_calls("t4", calls)

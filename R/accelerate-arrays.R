@@ -121,7 +121,11 @@ vapply_any <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {
   }
   labels <- if (USE.NAMES) both_names(names(FUN.VALUE) %or% names(values[[1L]]), names(values))
   type <- if (is.double(FUN.VALUE) && common_type(values) == "float") "float" else typeof(FUN.VALUE)
-  shaped(stacked(values, type = type), length(FUN.VALUE), length(values), labels)
+  numbers <- stacked(values, type = type)
+  if (length(FUN.VALUE) == 1L) {
+    return(named_by(numbers, labels[[2L]]))
+  }
+  shaped(numbers, length(FUN.VALUE), length(values), labels)
 }
 # nolint end
 

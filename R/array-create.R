@@ -19,7 +19,12 @@ as_gpu <- function(x, type = NULL) {
 }
 
 is_gpu <- function(x) {
-  inherits(x, "gpuvec") && (holds_numbers(x) || is.complex(x)) || is_sparse(x)
+  if (!inherits(x, "gpuvec")) {
+    return(is_sparse(x))
+  }
+  # To the user's code, a traced value is the plain one that it stands for.
+  is_disguised <- tracing$is_on && is_traced(x) && is_accelerated(parent.frame())
+  (holds_numbers(x) || is.complex(x) || is_sparse(x)) && !is_disguised
 }
 
 gpu_type <- function(x) {

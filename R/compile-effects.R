@@ -15,7 +15,7 @@ effectful_internals <- list(
   )
 )
 
-# The compiled code of other packages may do anything.
+# Their compiled code only computes, but for `random_routines`. Other code may do anything.
 pure_packages <- c("base", "MASS", "Matrix", "splines", "stats")
 
 foreign_calls <- c(
@@ -33,8 +33,11 @@ with_effects_observed <- function(code, package) {
     return(code)
   }
   observer <- if (is_call_of(code, observed)) observer_of(code, package)
-  if (!is_call_of(code, ".Internal")) code <- with_calls_mapped(code, with_effects_observed, package)
-  if (is.null(observer)) code else call("{", call("if", as.call(list(is_recording)), observer), code)
+  if (!is_call_of(code, ".Internal")) {
+    code <- with_calls_mapped(code, with_effects_observed, package)
+  }
+  test <- call("if", as.call(list(is_recording)), observer)
+  if (is.null(observer)) code else call("{", test, code)
 }
 
 # The code to run before `code` in a recording, or NULL.
@@ -74,11 +77,18 @@ observe_names <- function(what, home) {
   names <- if (is.language(what)) unname(free_names(what)) else if (is.character(what)) what
   if (!is.environment(home)) home <- get0("enclos", parent.frame(), ifnotfound = globalenv())
   for (name in names[!is.na(names) & nzchar(names)]) {
-    frame <- home
-    while (is.environment(frame) && !is_watched(frame) && !has_own_variable(frame, name)) {
-      frame <- if (!identical(frame, emptyenv())) parent.env(frame)
+    frame <- first_watched_frame(name, home)
+    if (!is.null(frame)) watch_name(recording$watch, name, frame)
+  }
+}
+
+# NULL if the search for `name` ends in a frame that the run has made.
+first_watched_frame <- function(name, frame) {
+  while (is.environment(frame) && !identical(frame, emptyenv())) {
+    if (is_watched(frame)) {
+      return(frame)
     }
-    if (!is.null(frame) && is_watched(frame)) watch_name(recording$watch, name, frame)
+    frame <- if (!has_own_variable(frame, name)) parent.env(frame)
   }
 }
 

@@ -51,19 +51,18 @@ holds_arrays <- function(x) {
   is_gpu(x) || !is.environment(x) && any(vapply(parts_of_value(x), holds_arrays, NA))
 }
 
-# For the arguments. The plain numbers whose labels are `fixed` are constants of the recording. So
-# are flags. With `fixes_large`, so are large arrays, which then need no upload while they stay the
-# same.
-input_kinds <- function(fixed, fixes_large) {
+# For the arguments. Flags, and the plain numbers whose labels are `fixed`, are constants of the
+# recording. In a function's first, so are those that seldom change: large arrays, which then need
+# no upload, and the parts of objects.
+input_kinds <- function(fixed, is_first) {
   function(x, label, is_inner) {
-    if (is_gpu(x)) {
-      return("array")
-    }
-    is_flag <- is.logical(x) && length(x) == 1L
-    is_input <- !is_inner && holds_numbers(x) && !is.object(x) && !is_flag && length(x) > 0L
-    is_fixed <- is.element(label, fixed) || fixes_large && length(x) > 2^16
-    if (is_input && !is_fixed) "numbers" else "fixed"
+    is_fixed <- is.element(label, fixed) || is_first && (is_inner || length(x) > 2^16)
+    if (is_gpu(x)) "array" else if (is_fixed || !may_be_input(x)) "fixed" else "numbers"
   }
+}
+
+may_be_input <- function(x) {
+  holds_numbers(x) && !is.object(x) && length(x) > is.logical(x)
 }
 
 outer_kind <- function(x, label, is_inner) {
@@ -74,7 +73,8 @@ result_kind <- function(x, label, is_inner) {
   if (is_gpu(x) && !is_traced(x)) {
     return("array")
   }
-  if (is_operand(x) && (is_classless(x) || !is.object(x) && holds_arrays(x))) {
+  has_no_class <- is_classless(x) || !is.object(x)
+  if (all(is_operand(x), has_no_class, holds_arrays(x))) {
     return("numbers")
   }
   if (holds_arrays(x) || holds_frame(x)) {

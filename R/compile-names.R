@@ -31,7 +31,8 @@ visit_names <- function(code, bound, found) {
     `<-` = , `=` = , `<<-` = visit_assignment(code, bound, found),
     `if` = {
       bound <- visit(parts[[1L]], bound)
-      intersect(visit(parts[[2L]], bound), if (length(parts) > 2L) visit(parts[[3L]], bound) else bound)
+      otherwise <- if (length(parts) > 2L) visit(parts[[3L]], bound) else bound
+      intersect(visit(parts[[2L]], bound), otherwise)
     },
     {
       inner <- switch(head, `for` = as.character(parts[[1L]]), `function` = names(parts[[1L]]))

@@ -12,7 +12,10 @@ print.gpuvec_compiled <- function(x, n = 10, ...) {
     ),
     unlist(lapply(state$recordings, recording_text, limit))
   )))
-  if (!is.null(reason)) writeLines(strwrap(paste0("R runs it without replay, since it ", reason, ".")))
+  if (is.null(reason) && state$misses > free_misses) reason <- "keeps needing new recordings"
+  if (!is.null(reason)) {
+    writeLines(strwrap(paste0("R runs it without replay, since it ", reason, ".")))
+  }
   invisible(x)
 }
 
@@ -24,16 +27,19 @@ recording_text <- function(recording, limit) {
   info <- native(.Call(wrap__recording_info, recording$pointer))
   commands <- native(.Call(wrap__recording_commands, recording$pointer))
   is_break <- !is.na(commands$check)
-  sites <- recording$sites[commands$check[is_break]]
-  sites[is.na(sites)] <- "a value that R reads"
+  sites <- replace(recording$sites, is.na(recording$sites), "a value that R reads")
+  counts <- c(
+    counted(sum(!is_break), "kernel"), counted(sum(is_break), "break"),
+    counted(info$replays, "replay"), if (info$bytes > 0) format_bytes(info$bytes)
+  )
   c(
-    "", paste0("For ", recording$call),
-    paste0("  ", toString(c(
-      counted(sum(!is_break), "kernel"), counted(sum(is_break), "break"),
-      counted(info$replays, "replay"), if (info$failures > 0) sprintf("%.0f given up", info$failures),
-      if (info$bytes > 0) format_bytes(info$bytes)
-    ))),
-    tally_text("kernel", commands$label[!is_break], limit), tally_text("break ", sites, limit)
+    "", paste0("For ", recording$call), paste0("  ", toString(counts)),
+    tally_text("kernel", commands$label[!is_break], limit),
+    tally_text("break ", sites[commands$check[is_break]], limit),
+    if (!is.na(info$failed_check)) {
+      given_up <- counted(info$failures, "replay")
+      sprintf("  %s given up, the last at %s", given_up, sites[info$failed_check])
+    }
   )
 }
 

@@ -15,7 +15,7 @@ abandon_recording <- function(reason, is_error = FALSE) {
 }
 
 at_site <- function(text) {
-  site <- current_site()
+  site <- if (is_recording()) current_site() else NA
   if (is.na(site)) text else paste0(text, ", at ", site)
 }
 
@@ -52,8 +52,16 @@ record <- function(f, arguments, state) {
 }
 
 trial_run <- function(f, arguments, state, kind_of) {
-  native(.Call(wrap__recording_prepare))
+  # This may force arguments of enclosing functions, whose effects are no part of the trial.
   watch <- new_watch(state$changing, kind_of)
+  refusal <- unless_abandoned(watch_call(watch, f, arguments), only_errors = TRUE)
+  if (!is.null(refusal)) {
+    return(refusal["reason"])
+  }
+  native(.Call(wrap__recording_prepare))
+  watch$seed <- current_seed()
+  if (is.null(watch$seed)) set.seed(NULL)
+  watch$first_seed <- current_seed()
   output <- rawConnection(raw(), "w")
   sink(output)
   outcome <- NULL
@@ -66,7 +74,7 @@ trial_run <- function(f, arguments, state, kind_of) {
     restore_variables(watch)
     if (is.null(outcome$recording)) set_seed(watch$seed)
   })
-  outcome <- unless_abandoned(traced_run(f, state$accelerated, arguments, watch, output))
+  outcome <- unless_abandoned(traced_run(state$accelerated, arguments, watch, output))
   ended <- native(.Call(wrap__recording_end))
   if (!is.null(ended)) {
     outcome <- list(reason = if (is.character(ended)) ended else "reads its plain numbers")
@@ -75,30 +83,25 @@ trial_run <- function(f, arguments, state, kind_of) {
   c(outcome, list(numbers = names(which(watch$inputs == "numbers"))))
 }
 
-unless_abandoned <- function(code) {
-  signals <- function(what, is_error = FALSE) {
-    function(condition) {
-      text <- abridged(strsplit(conditionMessage(condition), "\n")[[1L]])
-      abandon_recording(sprintf("gives %s (%s)", what, text), is_error)
+unless_abandoned <- function(code, only_errors = FALSE) {
+  abandon <- function(condition) {
+    kind <- intersect(class(condition), c("error", "warning", "message"))[1L]
+    if (inherits(condition, "error") || !only_errors && !inherits(condition, "interrupt")) {
+      text <- abridged(strsplit(toString(conditionMessage(condition)), "\n")[[1L]])
+      what <- if (is.na(kind)) "signals a condition" else sprintf("gives the %s \"%s\"", kind, text)
+      abandon_recording(what, inherits(condition, "error"))
     }
   }
   withRestarts(
     # No calling handler runs once the C stack is used up.
-    tryCatch(
-      withCallingHandlers(
-        code,
-        error = signals("an error", TRUE), warning = signals("a warning"),
-        message = signals("a message")
-      ),
-      error = signals("an error", TRUE)
-    ),
+    tryCatch(withCallingHandlers(code, condition = abandon), error = abandon),
     gpuvec_abandon = identity
   )
 }
 
-traced_run <- function(f, accelerated, arguments, watch, output) {
+traced_run <- function(accelerated, arguments, watch, output) {
   form <- form_of(arguments, watch$kind_of)
-  watch_call(watch, f, arguments)
+  for (outer in watch$arrays) native(.Call(wrap__recording_outer, outer[[1L]], outer[[2L]]))
   result <- with_tracing({
     stand_ins <- with_stand_ins(watch, form, arguments)
     assign_stand_ins(watch)
@@ -140,7 +143,7 @@ set_seed <- function(seed) {
   }
 }
 
-# A replay takes two of R's uniforms for each draw on the device. The run must have taken just those.
+# A replay takes two of R's uniforms for each draw on the device. The run must have taken no others.
 check_draws <- function(watch, draws) {
   after <- current_seed()
   set_seed(watch$first_seed)

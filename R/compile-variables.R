@@ -11,19 +11,17 @@ r_packages <- c(
 
 # Their results or effects are not those of a replay, and they are not accelerated.
 unrecorded_functions <- c(
-  "browser", "gpu_cluster", "gpu_device", "gpu_devices", "gpu_gc", "gpu_limit", "gpu_memory",
-  "gpu_profile", "gpu_sitrep", "gpu_stats"
+  "browser", "dynGet", "gpu_cluster", "gpu_device", "gpu_devices", "gpu_gc", "gpu_limit",
+  "gpu_memory", "gpu_profile", "gpu_sitrep", "gpu_stats"
 )
 
-# The places that are `changing` become inputs, by `kind_of`. `seed` is R's as it was, and
-# `first_seed` the one that the run starts from.
+# The places that are `changing` become inputs, by `kind_of`. `arrays` are the constants among the
+# values, each with its label.
 new_watch <- function(changing, kind_of) {
-  seed <- current_seed()
-  if (is.null(seed)) set.seed(NULL)
   list2env(list(
     places = list(), values = list(), forms = list(), stand_ins = list(), inputs = character(),
-    seen = utils::hashtab(), changing = changing, kind_of = kind_of, seed = seed,
-    first_seed = current_seed(), has_started = FALSE
+    arrays = list(), seen = utils::hashtab(), changing = changing, kind_of = kind_of,
+    has_started = FALSE
   ))
 }
 
@@ -51,6 +49,7 @@ watch_call <- function(watch, f, arguments) {
   for (option in c("gpuvec.fallback", "gpuvec.tf32")) watch_option(watch, option)
   watch_function(watch, f)
   watch_value(watch, arguments)
+  NULL
 }
 
 watch_option <- function(watch, name) {
@@ -77,14 +76,22 @@ watch_place <- function(watch, home, code) {
 is_assignable_place <- function(place) {
   name <- place[[2L]]
   is.name(name) && exists(as.character(name), place[[1L]], inherits = FALSE) &&
-    !bindingIsLocked(name, place[[1L]])
+    !bindingIsLocked(name, place[[1L]]) && !has_setter(name, place[[1L]])
+}
+
+# Those of with_gpu() only pass the value on.
+has_setter <- function(name, home) {
+  exists(as.character(name), home, inherits = FALSE) && bindingIsActive(name, home) &&
+    !is_accelerated(home)
 }
 
 # An array with a `label` is a constant of the recording.
 watch_value <- function(watch, x, label = NULL) {
-  if (inherits(x, "data.table")) abandon_recording("reads a data.table, which can change unseen")
+  if (inherits(x, c("data.table", "hashtab"))) {
+    abandon_recording(sprintf("reads a %s, which can change unseen", class(x)[1L]))
+  }
   is_constant <- is_gpu(x) && !is_sparse(x) && !is.null(label)
-  if (is_constant) native(.Call(wrap__recording_outer, x, as_text(label)))
+  if (is_constant) watch$arrays <- c(watch$arrays, list(list(x, as_text(label))))
   if (is.environment(x)) {
     watch_environment(watch, as.environment(x))
   } else if (is.function(x)) {
@@ -173,12 +180,15 @@ watch_name <- function(watch, name, home, is_called = FALSE) {
 # Says whether the search ends in this frame.
 watch_in_frame <- function(watch, name, home, is_here, is_called) {
   if (is_new(watch, home)) watch_methods(watch, home)
+  # What was attached may be detached, or hidden.
+  is_attached <- all(is_here, !is.null(attr(home, "name")))
+  if (is_attached) watch_place(watch, globalenv(), call("get0", name))
   # R passes over a variable that has the name of the function.
   if (is_here && is_called && (is_missing_argument(name, home) || !is.function(home[[name]]))) {
     watch_place(watch, home, as.call(list(get0, name, home, "function", FALSE)))
     return(FALSE)
   }
-  if (is_here || name != "...") watch_variable(watch, name, home)
+  if (any(is_here, name != "...")) watch_variable(watch, name, home)
   is_here
 }
 
@@ -237,6 +247,7 @@ restore_variables <- function(watch) {
     home <- watch$places[[at]][[1L]]
     code <- watch$places[[at]][[2L]]
     value <- watch$values[[at]]
+    if (is.name(code) && has_setter(code, home)) next
     if (is.name(code) && !is_absent(value)) {
       assign(as.character(code), value, home)
     } else if (is.name(code)) {

@@ -4,6 +4,16 @@
 
 max_recordings <- 16L
 
+# A recording that is never replayed is wasted work. So each one counts as a miss, one that is
+# abandoned as several, and each replay makes up for one. Beyond the free misses, each doubles the
+# calls that R runs before the next try.
+free_misses <- 8
+misses_if_abandoned <- 4
+max_skipped_calls <- 1000
+
+# A recording is dropped once it has failed this many times more than it has been replayed.
+max_excess_failures <- 2
+
 gpu_compile <- function(f) {
   if (!is.function(f)) {
     stop_argument("`f` must be a function, not ", describe_class(f), ".")
@@ -21,12 +31,13 @@ gpu_compile <- function(f) {
 }
 
 forwarding_to <- function(f) {
-  as.function(alist(... = , f(...)), list2env(list(f = f), parent = globalenv()))
+  `environment<-`(function(...) f(...), list2env(list(f = f), parent = globalenv()))
 }
 
 # A recording knows the values of the arguments, but not their code or the caller.
 looks_at_call <- function(f) {
-  any(called_names(body(f)) %in% c("substitute", "match.call", "sys.call", "parent.frame"))
+  readers <- c("substitute", "match.call", "sys.call", "parent.frame", "NextMethod")
+  any(called_names(body(f)) %in% readers)
 }
 
 compiled_home <- function(f) {
@@ -83,8 +94,8 @@ call_anew <- function(home, arguments) {
   }
   drop_outdated(state)
   outcome <- record(f, arguments, state)
-  state$misses <- state$misses + if (is.null(outcome$reason)) 1 else 4
-  state$skips <- min(floor(2^(state$misses - 9)), 1000)
+  state$misses <- state$misses + if (is.null(outcome$reason)) 1 else misses_if_abandoned
+  state$skips <- min(floor(2^(state$misses - free_misses - 1)), max_skipped_calls)
   state$reason <- outcome$reason
   if (!is.null(outcome$reason)) {
     return(call_with(state$accelerated, arguments))
@@ -114,18 +125,15 @@ call_with <- function(f, arguments) {
     if (at <= length(formal)) as.name(formal[at]) else call("[[", quote(.arguments), at)
   })
   names(code) <- names(arguments)
-  frame <- c(arguments[seq_along(formal)], list(.arguments = arguments, .f = f))
-  eval(as.call(c(quote(.f), code[!vapply(arguments, is_absent, NA)])), frame, baseenv())
+  frame <- c(arguments[seq_along(formal)], list(.arguments = arguments, .compiled = f))
+  eval(as.call(c(quote(.compiled), code[!vapply(arguments, is_absent, NA)])), frame, baseenv())
 }
 
-# A recording that is never replayed is wasted work. So each one that is made or abandoned counts as
-# a miss, and each replay makes up for one. After many misses, R runs ever more calls before the
-# next try.
 is_backing_off <- function(state) {
   replays <- sum(recording_counts(state, "replays"))
   state$misses <- max(state$misses - (replays - state$credited), 0)
   state$credited <- replays
-  state$skips <- if (state$misses > 8) state$skips - 1 else -1
+  state$skips <- if (state$misses > free_misses) state$skips - 1 else -1
   state$skips >= 0
 }
 
@@ -137,7 +145,8 @@ recording_counts <- function(state, name) {
 drop_outdated <- function(state) {
   changed <- lapply(state$recordings, function(own) changed_places(own$places, own$forms))
   state$changing <- unique(c(state$changing, unlist(changed, recursive = FALSE)))
-  fails <- recording_counts(state, "failures") > recording_counts(state, "replays") + 2
+  excess <- recording_counts(state, "failures") - recording_counts(state, "replays")
+  fails <- excess > max_excess_failures
   keep_recordings(state, state$recordings[lengths(changed) == 0L & !fails])
 }
 

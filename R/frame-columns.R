@@ -19,7 +19,7 @@ as.data.frame.gpuvec <- function(x, row.names = NULL, optional = FALSE, ...,
 
 # A frame of one row stays plain, so that R can recycle it.
 is_column_source <- function(x) {
-  is_plain_numbers(x) && NROW(x) > 1L && is.element(length(dim_of(x)), c(0L, 2L))
+  is_plain_numbers(x) && NROW(x) >= least_kept() && is.element(length(dim_of(x)), c(0L, 2L))
 }
 
 without_names <- function(x) {

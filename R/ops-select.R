@@ -1,8 +1,11 @@
 # Choices among elements, and their positions.
 
 if_else <- function(test, yes, no) {
-  is_recorded <- is_recording() && is_gpu(test) && is_operand(test)
-  taken <- if (is_recorded) recorded_outcomes(test, yes, no) else native(.Call(wrap__op_outcomes, test))
+  taken <- if (is_recording() && is_gpu(test) && is_operand(test)) {
+    recorded_outcomes(test, yes, no)
+  } else {
+    native(.Call(wrap__op_outcomes, test))
+  }
   if (is.null(taken)) {
     return(base::ifelse(fall_back(test, "ifelse"), yes, no))
   }

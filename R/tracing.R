@@ -56,6 +56,22 @@ least_kept <- function() {
   if (is_tracing()) 1L else 2L
 }
 
+# R's `for` would read each element of a gpuvec.
+with_traced_loops <- function(code) {
+  if (!is.call(code) || !is.element("for", all.names(code)) || is_call_of(code, quoting_calls)) {
+    return(code)
+  }
+  code <- with_calls_mapped(code, with_traced_loops)
+  if (is_call_of(code, "for") && !is_call_of(code[[3L]], opaque_calls)) {
+    code[[3L]] <- as.call(list(loop_values, code[[3L]]))
+  }
+  code
+}
+
+loop_values <- function(x) {
+  if (tracing$is_on && is_operand(x) && is_gpu(x)) lapply(seq_along(x), function(at) x[[at]]) else x
+}
+
 # A member of the Summary group, or NULL if base R must judge the `arguments`.
 traced_summary <- function(name, arguments, na.rm) {
   if (!are_operands(arguments)) {

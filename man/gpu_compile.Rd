@@ -18,13 +18,15 @@ gpu_compile(f)
   \item{...}{Ignored.}
 }
 \value{
-  A function with the arguments of \code{f}, which gives what \code{gpu_accelerate(f)} does. Printing it shows the
+  A function with the arguments of \code{f}, which gives the values that \code{f} does. As in
+  accelerated code, more of them may be gpuvecs. Printing it shows the
   kernels and breaks of each recording, or why there is none.
 }
 \details{
   Arguments and results may be gpuvecs, plain numbers, and nested lists of them. There is a recording for each
   combination of their types, lengths and attributes. Any other argument, such as a string or \code{TRUE}, must
-  be the same as when it was recorded. All arguments are evaluated before \code{f} runs.
+  be the same as when it was recorded. All arguments are evaluated before \code{f} runs, and so are those
+  of enclosing functions that \code{f} names.
 
   While \code{f} is recorded, sums, other summaries and single elements stay on the device, so nothing waits for
   them. Those in the result come back as plain numbers, in one copy at the end. Each result has memory of its
@@ -33,7 +35,9 @@ gpu_compile(f)
 
   \describe{
     \item{Plain numbers}{These are inputs, so a new value needs no new recording. A number that R itself needs, as in
-      \code{1:n}, is a constant of its recording. So is a plain array of over 65,536 elements, until it changes.}
+      \code{1:n}, is a constant of its recording. The first recording also takes two kinds of plain data for
+      constants: arrays of over 65,536 elements, and the parts of an object such as a data frame. If they change,
+      the next recording takes them as inputs.}
     \item{Outer variables}{Each call looks at the variables, functions, environments and options that \code{f} and its
       helpers use. One that has changed causes a new recording, in which its numbers and arrays are inputs.}
     \item{Random numbers}{\code{\link{gpu_rnorm}} and its kin draw afresh at each call, and give what they would
@@ -44,8 +48,8 @@ gpu_compile(f)
       \code{ifelse} and a loop of fixed length need no break.}
     \item{Effects}{A function that prints, warns, assigns outside itself, uses R's own random numbers, reads a file or
       the clock, or calls another package's compiled code is not replayed. R runs it at each call, and each
-      effect happens once. The same goes for one that calls \code{substitute}, \code{match.call}, \code{sys.call} or
-      \code{parent.frame}, returns a closure, or needs more memory than the device has. Compile the part without
+      effect happens once. The same goes for one that calls \code{substitute}, \code{match.call}, \code{sys.call},
+      \code{parent.frame} or \code{NextMethod}, reads a data.table or a hash table, returns a closure, or needs more memory than the device has. Compile the part without
       the effect.}
   }
 
@@ -57,11 +61,12 @@ gpu_compile(f)
 }
 \section{Limits}{
   \itemize{
-    \item Arithmetic on plain inputs runs on the device. It raises no warning such as "NaNs produced", and a function
-      such as \code{exp} may differ from R's in the last bit.
-    \item Both branches of \code{ifelse} are evaluated, and a test that is all \code{NA} gives their type.
-    \item A change is not seen if it is made in place by C code, is to the state of one of R's own packages, or is the
-      first definition of an S3 method. Call \code{gpu_compile} again after such a change.
+    \item Arithmetic on plain inputs runs on the device. It raises no warning such as "NaNs produced", so a handler for
+      one is not called. A function such as \code{exp} may differ from R's in the last bit.
+    \item Both branches of \code{ifelse} are evaluated. If every test is \code{NA}, the result has the type of
+      the branches, where R's would be logical.
+    \item A change is not seen if it is made in place by C code, is to a setting that only R's C code reads (such as
+      \code{digits}), or is the first definition of an S3 method. Call \code{gpu_compile} again after such a change.
     \item The result is always visible.
   }
 }

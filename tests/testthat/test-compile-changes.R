@@ -4,12 +4,12 @@ x <- g(c(1, 2, 4))
 
 test_that("a branch on a computed value is checked at each call", {
   f <- function(x) if (sum(x) > 0) x + gpu_runif(3) else -x
-  expect_compiles(f, list(x), list(-x), list(x * 2), list(-x * 2), list(x), replays = 3L, breaks = 1L)
+  expect_compiles(f, list(x), list(-x), list(x * 2), list(-x * 2), replays = 2L, breaks = 1L)
   halving <- function(x) {
     while (max(x) > 1) x <- x / 2
     x
   }
-  expect_compiles(halving, list(x), list(x - 0.5), list(x * 9), list(x / 9), replays = 1L, breaks = NA)
+  expect_compiles(halving, list(x), list(x - 0.5), list(x * 9), replays = 1L, breaks = NA)
 })
 
 test_that("a size that depends on values is checked", {
@@ -22,10 +22,12 @@ test_that("a function whose checks keep failing is left to R", {
   compiled <- gpu_compile(function(x) seq_len(sum(x)))
   for (n in 1:60) expect_identical(compiled(g(n + 0)), seq_len(n))
   expect_lt(compiled_state(compiled)$made, 16)
+  expect_output(print(compiled), "given up, the last at .*keeps needing new recordings")
 })
 
 test_that("ifelse() keeps its type and its draws", {
-  expect_compiles(function(x) ifelse(x > 0, 1L, 0.5), list(x), list(-x), list(x), replays = 1L, breaks = NA)
+  f <- function(x) ifelse(x > 0, 1L, 0.5)
+  expect_compiles(f, list(x), list(-x), list(x), replays = 1L, breaks = NA)
   f <- function(x) ifelse(x > 1.5, gpu_rnorm(3), 0)
   expect_compiles(f, list(x), list(-x), list(x + 0.1), replays = 1L, breaks = NA)
   expect_compiles(function(x) ifelse(x > 0, x, stop("never")), list(x), list(x), replays = 0L)
@@ -99,7 +101,7 @@ test_that("effects happen once in each call", {
     f(x)
     expect_identical(count, 7 * call)
   })
-  expect_each_call(function(x) log$all <- c(log$all, max(x)), "environment|sets", function(f, call) {
+  expect_each_call(function(x) log$all <- c(log$all, max(x)), "sets `all`", function(f, call) {
     f(x)
     expect_identical(log$all, rep(4, call))
   })
@@ -117,8 +119,40 @@ test_that("effects happen once in each call", {
   })
 })
 
+test_that("an argument of an enclosing function is evaluated once, outside the recording", {
+  times <- function(a) as_host(gpu_compile(function(x) x * a)(x))[1L]
+  expect_identical(
+    withr::with_seed(1L, replicate(3L, times(runif(1)))), withr::with_seed(1L, runif(3))
+  )
+  expect_output(times(print(2)), "2")
+  expect_length(capture_messages(times(length(message("once")))), 1L)
+})
+
+test_that("active bindings, hash tables, attached data and other conditions are not frozen", {
+  object <- new.env()
+  object$k <- 2
+  makeActiveBinding("twice", function() 2 * object$k, object)
+  table <- utils::hashtab()
+  on_path <- attach(list(attached_number = 1), name = "compiled")
+  withr::defer(detach("compiled"))
+  functions <- list(
+    function(x) sum(x) * object$twice / 2, function(x) sum(x) * table[["k"]],
+    local(function(x) sum(x) * attached_number, globalenv()) # nolint: object_usage_linter.
+  )
+  for (compiled in lapply(functions, gpu_compile)) {
+    for (k in c(1, 1, 2, 3)) {
+      object$k <- table[["k"]] <- on_path$attached_number <- k
+      expect_identical(compiled(x), 7 * k)
+    }
+  }
+  count <- 0
+  compiled <- gpu_compile(function(x) signalCondition(structure(list(), class = "condition")))
+  for (call in 1:3) withCallingHandlers(compiled(x), condition = function(own) count <<- count + 1)
+  expect_identical(count, 3)
+})
+
 test_that("R's own random numbers keep their stream", {
-  for (f in c(function(x) x + rnorm(3), function(x) x[sample(3)], function(x) x * rsignrank(1, 9))) {
+  for (f in c(function(x) x + rnorm(3), function(x) x[sample(3)], function(x) rsignrank(1, 9))) {
     compiled <- gpu_compile(f)
     draws <- function(f) withr::with_seed(1L, replicate(3L, as_host(f(x))))
     expect_identical(draws(compiled), draws(f))

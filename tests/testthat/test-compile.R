@@ -26,6 +26,23 @@ test_that("arguments and results may be nested, named, complex, empty or missing
   expect_replays(function(x, y) stats::pnorm(x) + base:::sum(y), vectors)
 })
 
+test_that("plain numbers behave as plain ones do", {
+  expect_replays(function(x, y) vapply(c(a = 1, b = 2), function(k) mean(x^k), 0), vectors)
+  expect_replays(function(x, y) data.frame(mean = mean(x), sd = sd(y)), vectors)
+  expect_replays(function(x, y) if (is_gpu(sum(x))) x else y, vectors)
+  smoothed <- function(values) {
+    level <- 0
+    for (value in values) level <- 0.9 * level + value
+    level
+  }
+  expect_replays(smoothed, function() list(runif(5)))
+  # Those in an object are inputs from the second recording on.
+  count <- function(state) `[[<-`(state, "t", state$t + sum(state$w))
+  make <- function() list(structure(list(w = g(runif(3)), t = runif(1)), class = "state"))
+  expect_replays(count, make, replays = 2L)
+  expect_replays(function(d) sum(d$a), function() list(data.frame(a = runif(3))), replays = 2L)
+})
+
 test_that("every kind of launch is replayed", {
   make <- function() list(g(matrix(runif(300 * 300), 300)), g(runif(300)))
   groups <- g(rep(1:3, 100))
@@ -38,7 +55,7 @@ test_that("every kind of launch is replayed", {
     quantile(v, c(0.1, 0.5)), which.max(v), cor(v, m[, 1]), max.col(m, "first"), outer(v, v)
   )
   for (call in calls) {
-    f <- as.function(c(alist(m = , v = ), call))
+    f <- as.function(c(formals(function(m, v) NULL), call))
     # These ask whether there is a missing value, or one that would overflow.
     asks <- any(all.names(call) %in% c("sort", "median", "quantile", "scale", "cor", "which.max"))
     expect_replays(f, make, breaks = if (asks) NA else 0L)
@@ -53,7 +70,8 @@ test_that("factorisations and subscripts are replayed behind their checks", {
   make <- function() list(g(matrix(rnorm(25), 5) + 5 * diag(5)), g(rnorm(5)))
   expect_replays(function(a, b) solve(a, b), make, breaks = NA)
   m <- g(matrix(rnorm(60), 20))
-  expect_replays(function(a) chol(crossprod(m) + a * diag(3)), function() list(sample(99, 1)), breaks = 1L)
+  ridge <- function(a) chol(crossprod(m) + a * diag(3))
+  expect_replays(ridge, function() list(sample(99, 1)), breaks = 1L)
   expect_replays(function(a) solve(matrix(a, 2)), function() list(runif(4)), breaks = NA)
   expect_replays(function(i) colSums(m[i, ]), function() list(sample(20, 5)), breaks = 1L)
   expect_replays(function(j) m[, j], function() list(sample(3, 1)), breaks = 1L)

@@ -1,4 +1,4 @@
-# Five calls of a compiled loop on `card`: whether each is right, and the driver's launches for each.
+# Six calls of a compiled loop on `card`: whether each is right, and its launches by the driver.
 compiled_calls <- function(card) {
   on_card(card, {
     a <- as_gpu(matrix(1:9 / 45, 3))
@@ -38,7 +38,8 @@ test_that("a fault while a graph is captured or launched loses nothing", {
     compiled <- gpu_compile(function(x) max(cumsum(sort(cumsum(sort(x / sum(x)) - 1)) / 2)))
     compiled(x)
     outcomes_of_faults(function() {
-      .Call(gpuvec:::wrap__recording_release, gpuvec:::state_of(environment(compiled))$pointers[[1L]])
+      state <- gpuvec:::state_of(environment(compiled))
+      .Call(gpuvec:::wrap__recording_release, state$pointers[[1L]])
       c(compiled(x), compiled(x))
     })
   })

@@ -4,7 +4,8 @@ test_that("NAMESPACE has the registry's exports and S3 methods, and no others", 
   exports <- getNamespaceExports("gpuvec")
   expect_setequal(exports[!grepl("^[.]__|gpu|^as_host$|^drop0$", exports)], attached_names)
   declared <- getNamespaceInfo("gpuvec", "S3methods")
-  is_own <- declared[, 2L] == "gpuvec" & !grepl("^vec_|^chooseOpsMethod$", declared[, 1L])
+  others <- "^vec_|^(chooseOpsMethod|eigs_sym|svds)$"
+  is_own <- declared[, 2L] == "gpuvec" & !grepl(others, declared[, 1L])
   rows <- Filter(function(row) row$way == "S3", registry)
   methods <- lapply(rows, function(row) paste(row$group %or% row$name, row$method))
   # Code that does not see the mask still reaches the methods of solve() and cbind().

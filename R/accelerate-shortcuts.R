@@ -8,7 +8,8 @@ shortcut <- function(test, code) {
 with_shortcut <- function(fun, shortcut) {
   own <- c(
     "accelerated_argument", "bind_given_name", "constant_pattern", "identity_pattern",
-    "is_long_constant", "sequence_pattern"
+    "is_long_constant", "sequence_pattern", "call_with_copies", "differentiable_det",
+    "formats_active", "is_active", "prints_active"
   )
   qualified <- function(code) do.call(substitute, list(code, mget(own, topenv())))
   with_test(fun, qualified(shortcut$test), qualified(shortcut$code))
@@ -43,8 +44,25 @@ pattern_shortcuts <- list(
   )
 )
 
+# For a function that is being differentiated.
+gradient_shortcuts <- c(
+  sapply(c("cat", "message", "writeLines"), simplify = FALSE, function(name) {
+    shortcut(prints_active(), invisible(call_with_copies()))
+  }),
+  sapply(c("format", "formatC", "paste", "paste0", "sprintf"), simplify = FALSE, function(name) {
+    shortcut(formats_active(), call_with_copies())
+  }),
+  list(
+    det = shortcut(is_active(x), differentiable_det(x, ...)),
+    print = shortcut(prints_active(), {
+      call_with_copies()
+      invisible(x)
+    })
+  )
+)
+
 # These take a function, or its name.
-shortcuts <- c(pattern_shortcuts, list(
+shortcuts <- c(pattern_shortcuts, gradient_shortcuts, list(
   match.fun = shortcut(
     is.null(bind_given_name(FUN, parent.frame(2L))) && is.function(FUN), accelerated_argument(FUN)
   ),

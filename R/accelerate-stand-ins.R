@@ -74,6 +74,9 @@ foreign_call <- function(name) {
       centred <- ..1 - rowMeans(..1)
       return(sweep(centred, 2L, colMeans(centred)))
     }
+    if (is_stats_routine(.NAME, names(binomial_routines)) && holds_active(list(...))) {
+      return(binomial_twins[[binomial_routines[[.NAME$name]]]](...))
+    }
     values <- lapply(list(...), function(x) if (is_gpu(x)) fall_back(x, name) else x)
     call <- call_by_reference(name, c(list(.NAME), values), quote(values))
     call[[1L]] <- primitive
@@ -192,7 +195,9 @@ stand_ins <- c(
       if (is.null(fun)) parent.frame() else outside_scope(environment(fun))
     },
     parent.env = function(env) outside_scope(parent.env(env)),
-    unclass = function(x) if (is_classless(x)) x else unclass(x),
+    unclass = function(x) {
+      if (is_classless(x)) x else if (is_active(x)) traced(unclass(x)) else unclass(x)
+    },
     # R's own code must see the class of a gpuvec, to keep it.
     I = function(x) I(x),
     `attributes<-` = set_attributes, vapply = vapply_any, rep = rep_any,

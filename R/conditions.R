@@ -10,7 +10,10 @@ raise <- function(level, kind, text, fields = list(), classes = NULL) {
     c(list(message = text, call = call), fields),
     class = c(paste0(family, "_", kind), family, classes, level, "condition")
   )
-  switch(level, error = stop(condition), warning = warning(condition), message = message(condition))
+  switch(level,
+    error = stop(noted_error(condition, kind)), warning = give_warning(condition, kind),
+    message = message(condition)
+  )
 }
 
 stop_argument <- function(...) {

@@ -93,8 +93,39 @@ determinant_rule <- function(x, logarithm) {
   function(g, y, wanted) {
     inverse <- transposed_solution(x, identity_matrix(nrow(x), nrow(x), real_type(x), x))
     scale <- if (logarithm) g else g * y
-    list(chain(as_device_vector(inverse), as_device_vector(scale, real_type(x))))
+    inverse <- as_device_vector(inverse)
+    own <- chain(inverse, as_device_vector(scale, real_type(x)))
+    # The determinant of a singular matrix is zero, but that must not win: its derivative is not.
+    is_singular <- as_device_vector(y) == if (logarithm) -Inf else 0
+    list(select(is_true(is_singular) & is.na(inverse), as_device_vector(x) * NaN, own))
   }
+}
+
+# det(), whose own code goes through a logarithm that is infinite for a singular matrix. For a
+# constant `shift` of rank k, det(x + t * shift) is a polynomial of degree k in t. So its values at
+# k + 1 regular matrices give that at zero, with all its derivatives.
+differentiable_det <- function(x, ...) {
+  found <- determinant(x, logarithm = TRUE, ...)
+  value <- c(found$sign * exp(found$modulus))
+  if (!as_host(is_true(found$modulus == -Inf))) {
+    return(value)
+  }
+  parts <- svd(untaped(host_copy(x)))
+  epsilon <- if (type_of(x) == "float") 2^-23 else 2^-52
+  is_zero <- parts$d <= max(parts$d[1L] * nrow(x) * epsilon, parts$d[nrow(x)])
+  size <- if (all(is_zero)) 1 else min(parts$d[!is_zero])
+  shift <- size * tcrossprod(parts$u[, is_zero, drop = FALSE], parts$v[, is_zero, drop = FALSE])
+  shift <- as_device_vector(shift, real_type(x), x)
+  steps <- sum(is_zero) + 1L
+  # Each term of the first and second derivatives then has a factor that is zero.
+  if (steps > 3L) {
+    return(untaped(traced(0)))
+  }
+  total <- Reduce(`+`, lapply(seq_len(steps), function(t) {
+    found <- determinant(x + t * shift, logarithm = FALSE)
+    -(-1)^t * choose(steps, t) * found$sign * c(found$modulus)
+  }))
+  with_rule(traced(0), list(total), function(g, y, wanted) list(g), batched = TRUE)
 }
 
 triangle_rule <- function(r, sides, upper, transpose, unit = FALSE) {

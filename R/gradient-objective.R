@@ -14,17 +14,21 @@ gpu_objective <- function(f, par, ...) {
   }
   # A compiled function follows the names in its code, and so sees what `f` reads.
   others <- list(...)
-  f <- gpu_accelerate(f)
-  first <- gpu_compile(function(x) packed_gradient(with_others(f, others), shaped_like(x, par)))
-  second <- gpu_compile(function(x) hessian_of(with_others(f, others), shaped_like(x, par)))
-  objective_functions(start, first, second)
+  runnable <- differentiable(f)
+  compiled <- function(code) gpu_compile(as.function(c(alist(x = ), as_derivative(code)), frame))
+  frame <- list2env(list(f = f, runnable = runnable, others = others, par = par), parent = topenv())
+  objective_functions(
+    start,
+    gradient = compiled(quote(derivatives(packed_gradient, x, par, f, runnable, others))),
+    hessian = compiled(quote(derivatives(hessian_of, x, par, f, runnable, others)))
+  )
 }
 
-# `f` as a function of its first argument.
-with_others <- function(f, others) {
-  call <- call_by_reference("f", others, quote(others))
-  call <- as.call(append(as.list(call), quote(par), 1L))
-  function(par) eval(call)
+# What `pass` finds at the point `x`. `runnable` is the differentiable copy of `f`.
+derivatives <- function(pass, x, par, f, runnable, others) {
+  references <- as.list(call_by_reference("f", others, quote(others)))[-1L]
+  objective <- with_others(runnable, references, environment())
+  with_plain_variables(f, pass(objective, shaped_like(x, par)))
 }
 
 # The numbers `x` in the form of `par`.
@@ -64,28 +68,69 @@ hessian_of <- function(objective, parameters) {
   })
 }
 
-objective_functions <- function(start, first, second) {
+objective_functions <- function(start, gradient, hessian) {
   as_point <- function(x) {
     if (!is_operand(x) || length(x) != length(start)) {
       stop_argument("the parameters must be ", length(start), " numbers, as `par` is.")
     }
-    as.double(as_host(x))
+    if (is_tracing() && is_gpu(x)) traced(as_device_vector(x, "double")) else as.double(as_host(x))
   }
-  # An optimiser asks for the gradient where it has just asked for the value.
-  last <- NULL
   fn <- function(x = start) {
     x <- as_point(x)
-    last <<- list(x = x, found = untraced(first(x)))
-    last$found[[1L]]
+    found <- untraced(gradient(x))
+    if (!is_tracing()) keep_result(gradient, x, found)
+    found[1L]
   }
   gr <- function(x = start) {
-    if (!identical(as_point(x), last$x)) fn(x)
-    on.exit(last <<- NULL)
-    `names<-`(last$found[-1L], names(start))
+    x <- as_point(x)
+    found <- if (!is_tracing()) kept_result(gradient, x)
+    `names<-`((found %or% untraced(gradient(x)))[-1L], names(start))
   }
   he <- function(x = start) {
-    hessian <- matrix(untraced(second(as_point(x))), length(start))
-    `dimnames<-`((hessian + t(hessian)) / 2, both_names(names(start), names(start)))
+    found <- `dim<-`(untraced(hessian(as_point(x))), rep(length(start), 2L))
+    `dimnames<-`((found + t(found)) / 2, both_names(names(start), names(start)))
   }
-  list(par = start, fn = fn, gr = gr, he = he)
+  structure(list(par = start, fn = fn, gr = gr, he = he), class = c("gpuvec_objective", "list"))
+}
+
+# An optimiser asks for the gradient where it has just asked for the value. So the result `found`
+# at `x` is kept with the recordings, beside the values of the outer variables that they read.
+keep_result <- function(compiled, x, found) {
+  state <- state_of(compiled_home(compiled))
+  if (!is_current(state$outer, state)) state$outer <- outer_values(state)
+  state$last <- list(x = x, found = found)
+}
+
+# NULL unless it is still right. It serves once, since the function may draw random numbers.
+kept_result <- function(compiled, x) {
+  state <- state_of(compiled_home(compiled))
+  last <- state$last
+  state$last <- NULL
+  if (identical(x, last$x) && is_current(state$outer, state)) last$found
+}
+
+# NULL if no recording says which variables the function now reads.
+outer_values <- function(state) {
+  is_valid <- function(own) length(changed_places(own$places, own$forms)) == 0L
+  places <- do.call(c, lapply(Filter(is_valid, state$recordings), `[[`, "places"))
+  if (length(places) > 0L) {
+    form <- form_of(native(.Call(wrap__places_read, places)), outer_kind)
+    list(places = places, form = form$pointer, made = state$made)
+  }
+}
+
+is_current <- function(outer, state) {
+  !is.null(outer) && outer$made == state$made &&
+    native(.Call(wrap__form_matches, outer$form, native(.Call(wrap__places_read, outer$places))))
+}
+
+print.gpuvec_objective <- function(x, n = 10, ...) {
+  cat("<gpu_objective: ", counted(length(x$par), "parameter"), ">\n", sep = "")
+  # The user may have put other functions in the list.
+  parts <- list(`fn and gr` = environment(x$gr)$gradient, he = environment(x$he)$hessian)
+  for (name in names(Filter(function(part) inherits(part, "gpuvec_compiled"), parts))) {
+    cat("\n", name, ": ", sep = "")
+    print(parts[[name]], n = n)
+  }
+  invisible(x)
 }

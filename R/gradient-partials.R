@@ -34,8 +34,10 @@ partials_of <- function(name, arity) {
   partials[[paste(name, arity)]] %or% partials[[name]] %or% distribution_partials(name)
 }
 
+# Operands that tie share the derivative.
 chosen_operand <- alist(
-  pick(row_of("identical", y, a), 1, 0), pick(row_of("identical", y, a), 0, 1)
+  pick(row_of("identical", y, b), pick(row_of("identical", y, a), 0.5, 0), 1),
+  pick(row_of("identical", y, b), pick(row_of("identical", y, a), 0.5, 1), 0)
 )
 
 # The derivative of the `part` of a function of a complex number, in the part `side` of that number.
@@ -103,7 +105,6 @@ partials <- list(
   term = alist(b, a),
   chain = alist(b, a),
 
-  # Of operands that tie, the first gets the derivative.
   ifelse = alist(0, pick(a, 1, 0), pick(a, 0, 1)),
   pmin = chosen_operand, pmax = chosen_operand, min = chosen_operand, max = chosen_operand,
 

@@ -3,7 +3,8 @@
 
 # `depth` counts the differentiations in progress. By the number of a tape entry, `rules` has those
 # of with_rule(), and `guarded` marks the products of which some elements were dropped.
-taping <- list2env(list(depth = 0L, rules = new.env(), guarded = new.env()))
+# `frame` is that of the outermost differentiation, and `error` the first that it has noted.
+taping <- list2env(list(depth = 0L, rules = new.env(), guarded = new.env(), is_printing = FALSE))
 
 # Their derivative is zero wherever they have one, so their results are not active.
 flat_operations <- c(
@@ -14,6 +15,7 @@ flat_operations <- c(
 # Evaluates `code` as one differentiation, inside any that are in progress.
 with_tape <- function(code) {
   native(.Call(wrap__tape_begin, flat_operations))
+  if (taping$depth == 0L) taping$frame <- sys.nframe()
   taping$depth <- taping$depth + 1L
   on.exit(end_tape())
   with_tracing(untaped(code, FALSE))
@@ -23,7 +25,7 @@ end_tape <- function() {
   native(.Call(wrap__tape_end))
   taping$depth <- taping$depth - 1L
   if (taping$depth == 0L) {
-    list2env(list(rules = new.env(), guarded = new.env()), taping)
+    list2env(list(rules = new.env(), guarded = new.env(), error = NULL), taping)
   }
 }
 
@@ -73,19 +75,4 @@ with_rule <- function(code, operands, rule, batched = FALSE) {
     taping$rules[[as.character(place)]] <- custom
   }
   if (is_list) `attributes<-`(custom$values, attributes(value)) else custom$values[[1L]]
-}
-
-stop_gradient <- function(...) {
-  raise("error", "gradient", paste0(...))
-}
-
-# For the operand `at` of the row `name`.
-stop_no_derivative <- function(name, at) {
-  draws <- c(as_geometric = "rgeom", as_hypergeometric = "rhyper")
-  fun <- sub("^r", "gpu_r", sub("_mu$", "", if (is.na(draws[name])) name else draws[[name]]))
-  what <- "this parameter"
-  if (is.element(fun, distribution_names)) {
-    what <- paste0("`", names(formals(original_of(registry[[fun]])))[at], "`")
-  }
-  stop_gradient(fun, "() has no derivative in ", what, ". See ?gpu_gradient.")
 }

@@ -2,12 +2,25 @@
 
 gpu_gradient <- function(f, value = FALSE) {
   arguments <- parameter_arguments(f)
-  fields <- list(.f = gpu_accelerate(f), .original = f, .value = as_flag(value, "value"))
+  fields <- list(.f = differentiable(f), .original = f, .value = as_flag(value, "value"))
   home <- list2env(fields, parent = topenv())
   structure(
-    as.function(c(arguments, quote(.run_gradient())), home),
+    as.function(c(arguments, as_derivative(quote(.run_gradient()))), home),
     class = c("gpuvec_gradient", "function")
   )
+}
+
+# With the text of its statements, for errors and breaks.
+differentiable <- function(f) {
+  gpu_accelerate(if (is_users_function(f) && !isS4(f)) with_statement_text(f) else f)
+}
+
+# `code` as a block. Its breaks are put down to the derivative, unless a statement of the user's is
+# running.
+as_derivative <- function(code) {
+  text <- "the derivative of f"
+  source <- srcref(srcfilecopy(NA_character_, text), c(1L, 1L, 1L, nchar(text)))
+  structure(call("{", code), srcref = list(source, source))
 }
 
 print.gpuvec_gradient <- function(x, ...) {
@@ -33,21 +46,34 @@ parameter_arguments <- function(f) {
   frame <- parent.frame()
   home <- parent.env(frame)
   arguments <- formals(sys.function(sys.parent()))
-  names <- names(arguments)
-  is_given <- function(name) name == "..." || !evaluate_in(frame, call("missing", as.name(name)))
-  parameters <- if (is_given(names[1L])) {
-    frame[[names[1L]]]
-  } else if (has_default(arguments, names[1L])) {
-    eval(arguments[[1L]], environment(home$.original))
+  first <- names(arguments)[1L]
+  given <- given_names(frame, names(arguments))
+  others <- setdiff(given, first)
+  others <- `names<-`(lapply(others, as.name), replace(others, others == "...", ""))
+  # An argument that `f` was the first to use would be traced, and stay so for the caller.
+  evaluate_in(frame, as.call(c(list, others)))
+  parameters <- if (is.element(first, given)) {
+    frame[[first]]
+  } else if (has_default(arguments, first)) {
+    outside <- environment(written_function(home$.original)) %or% baseenv()
+    evaluate_in(frame, as.call(c(as.function(c(arguments, as.name(first)), outside), others)))
   } else {
-    stop_argument("argument \"", names[1L], "\" is missing, with no default")
+    stop_argument("argument \"", first, "\" is missing, with no default")
   }
-  given <- Filter(is_given, names[-1L])
-  others <- `names<-`(lapply(given, as.name), replace(given, given == "...", ""))
-  code <- as.call(c(quote(.f), quote(.parameters), others))
-  objective <- as.function(c(formals(function(.parameters) NULL), code), frame)
-  found <- value_and_gradient(objective, parameters)
+  objective <- with_others(home$.f, others, frame)
+  found <- with_plain_variables(home$.original, value_and_gradient(objective, parameters))
   untraced(if (home$.value) found else found$gradient)
+}
+
+# Those among the `names` of the arguments in `frame` that are not missing.
+given_names <- function(frame, names) {
+  Filter(function(name) name == "..." || !evaluate_in(frame, call("missing", as.name(name))), names)
+}
+
+# `f` as a function of its first argument. `others` is a list of code for the rest, in `frame`.
+with_others <- function(f, others, frame) {
+  code <- as.call(c(quote(.f), quote(.parameters), others))
+  as.function(c(formals(function(.parameters) NULL), code), list2env(list(.f = f), parent = frame))
 }
 
 # The arrays in a nested list of parameters.
@@ -89,6 +115,7 @@ differentiated <- function(fun, parameters, sweep) {
       native(.Call(wrap__tape_parameter, as_device_vector(x, real_type(x), like)))
     })
     result <- fun(with_parameter_arrays(parameters, arrays))
+    stop_if_caught()
     sweep(result, arrays)
   })
 }

@@ -39,6 +39,11 @@ binomial_twins <- list(
   }
 )
 
+binomial_routines <- c(
+  logit_link = "linkfun", logit_linkinv = "linkinv", logit_mu_eta = "mu.eta",
+  binomial_dev_resids = "dev.resids"
+)
+
 # The functions of `family`, for vectors on the device of `like`.
 device_family <- function(family, like) {
   if (!is.list(family) || !is.function(family$variance) || !is.function(family$linkinv)) {

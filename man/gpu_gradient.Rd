@@ -25,6 +25,15 @@ gpu_gradient(f, value = FALSE)
   loops and \code{if}. Sums and single elements stay on the device meanwhile. A comparison of them
   can be read as usual, and the gradient is that of the branch that is taken.
 
+  \code{cat}, \code{print}, \code{message} and \code{writeLines} may show any value. Within their
+  arguments, so may \code{format}, \code{formatC}, \code{paste} and \code{sprintf}.
+
+  The other arguments are evaluated before \code{f} runs. A value that \code{f} saves with
+  \code{<<-} is plain afterwards. One that it puts in an environment stays a gpuvec, and so does the
+  default of an enclosing function's argument if \code{f} is the first to use it;
+  \code{\link{as_host}} gives the plain value. In a later call, a saved value is a constant, so
+  \code{f} must not reuse results that it has cached.
+
   In a loop, use \code{\link{gpu_compile}(gpu_gradient(f))}, which spares R's time on the rules.
   The result can be differentiated again. For a Hessian, \code{\link{gpu_objective}} is quicker.
 }
@@ -53,16 +62,38 @@ gpu_gradient(f, value = FALSE)
   }
   Rounding, ranks and comparisons have the derivative zero. Anything else that uses a value which
   depends on the parameters is an error of class \code{gpuvec_error_gradient} that names the call.
-  That includes the model fits, \code{acf}, \code{\link{gpu_kernel}}s, compiled code, printing, and
-  any function that would fall back to the host.
+  That includes the model fits, \code{acf}, \code{\link{gpu_kernel}}s, compiled code, and any
+  function that would fall back to the host. If \code{f} catches that error with \code{try} or
+  \code{tryCatch}, it is raised again when \code{f} returns.
+
+  Some common forms give that error, and need another spelling:
+  \tabular{ll}{
+    \strong{For} \tab \strong{Write} \cr
+    \code{if (p[1])} \tab \code{if (p[1] != 0)} \cr
+    \code{identical(p, q)} \tab \code{all(p == q)} \cr
+    \code{log(x, base = p)} with a plain \code{x} \tab \code{log(x) / log(p)} \cr
+    \code{family$linkinv(eta)}, or another function in a list \tab
+      \code{linkinv <- gpu_accelerate(family$linkinv)}, before \code{f} \cr
+    \code{M \%*\% p} with a plain sparse Matrix \tab \code{M <- as_gpu(M)}, before \code{f}
+  }
 }
 \section{Where there is no derivative}{
   A branch of \code{ifelse} that is not taken, and an element that is dropped by a subscript or by
   \code{na.rm}, add nothing to the gradient, even if they are \code{NaN}. For that, zero times any
   derivative is zero.
 
-  \code{abs} has the derivative 0 at 0. Elements that tie for \code{max} or \code{min} share its
-  derivative; in \code{pmax} and \code{pmin} the first argument gets it.
+  \code{abs} has the derivative 0 at 0. Elements that tie for \code{max}, \code{min}, \code{pmax} or
+  \code{pmin} share its derivative, and \code{ifelse} has that of the branch that is taken. Do not
+  trust a second derivative exactly at such a kink, even where the kinks cancel:
+  \code{pmax(e, 0) + log1p(exp(-abs(e)))} gets the Hessian 0 at 0. Use a smooth form, here
+  \code{-plogis(-e, log.p = TRUE)}.
+
+  Where eigenvalues or singular values are repeated, the derivatives of the vectors are \code{NaN}
+  or infinite, and so are the second derivatives of the values. That holds even for a smooth
+  function of the matrix, such as its exponential. For a log-determinant, use \code{determinant} or
+  \code{chol}.
+
+  At a singular matrix, \code{det} has its exact derivative, and \code{determinant} has \code{NaN}.
 
   \code{chol} reads only the upper triangle of its argument, and \code{eigen(symmetric = TRUE)} only
   the lower. So that triangle gets all of the derivative.

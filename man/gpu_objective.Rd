@@ -1,5 +1,6 @@
 \name{gpu_objective}
 \alias{gpu_objective}
+\alias{print.gpuvec_objective}
 \title{A function with its gradient and Hessian, for an optimiser}
 \description{
   Prepares an objective, such as a negative log-likelihood, for \code{\link{nlminb}} or
@@ -7,18 +8,23 @@
 }
 \usage{
 gpu_objective(f, par, ...)
+
+\method{print}{gpuvec_objective}(x, n = 10, ...)
 }
 \arguments{
   \item{f}{A function that gives one number. Its first argument has the form of \code{par}.}
   \item{par}{The starting values: a numeric vector, an array, or a named list of them. An array
     that is a gpuvec reaches \code{f} as one of the same type.}
-  \item{\dots}{Further arguments for \code{f}.}
+  \item{\dots}{Further arguments for \code{f}. \code{print} ignores them.}
+  \item{x}{An objective.}
+  \item{n}{The most kernels and breaks to list for each recording.}
 }
 \value{
-  A list of
+  A list of class \code{gpuvec_objective}, with
   \item{par}{The starting values as one plain vector, as \code{unlist} gives them.
     \code{\link[utils]{relist}(x, par)} puts such a vector back into a plain list.}
-  \item{fn}{A function of such a vector that gives the value of \code{f}.}
+  \item{fn}{A function of such a vector that gives the value of \code{f}. Like \code{gr} and
+    \code{he}, it reads the vector by position, and ignores its names.}
   \item{gr}{A function that gives the gradient, as a plain vector.}
   \item{he}{A function that gives the Hessian, as a plain matrix. For a negative log-likelihood,
     its inverse at the estimates is their covariance matrix.}
@@ -26,7 +32,12 @@ gpu_objective(f, par, ...)
 \details{
   The functions are compiled at their first call, as by \code{\link{gpu_compile}}.
   \code{fn} computes the value and the gradient in one pass. If \code{gr} is called next at the same
-  point, as optimisers do, it costs nothing.
+  point, as optimisers do, it costs nothing, unless a variable that \code{f} reads has changed or
+  \code{f} cannot be replayed. Printing the objective shows its kernels and breaks, or why it is not
+  replayed.
+
+  \code{he} is not to be trusted exactly at a kink, or where eigenvalues are repeated: see
+  \code{\link{gpu_gradient}}. Starting values of zero often lie on one.
 }
 \section{Floats}{
   Without a gradient, \code{nlminb} and \code{optim} take finite differences. The steps of

@@ -69,9 +69,24 @@ test_that("an objective replays its gradient and its Hessian", {
   f <- function(p, x) sum(exp(x %*% p$beta)) * weighted.mean(1:3, p$beta^2) * p$b
   objective <- gpu_objective(f, list(beta = x[1:3], b = 1), data)
   for (shift in 0:2) for (part in objective[c("fn", "he")]) part(objective$par + shift)
-  for (compiled in mget(c("first", "second"), environment(objective$fn))) {
+  for (compiled in mget(c("gradient", "hessian"), environment(objective$fn))) {
     expect_identical(recording_counts(state_of(compiled_home(compiled)), "replays"), 2)
   }
+})
+
+test_that("an objective can be differentiated and compiled, and shows its breaks", {
+  f <- function(p) if (sum(p) > 0) sum(p^3) else 0
+  objective <- gpu_objective(f, c(1, 2))
+  expect_identical(gpu_gradient(objective$fn)(c(1, 2)), c(3, 12))
+  step <- gpu_compile(function(p) p - objective$gr(p))
+  for (k in c(1, 2, 3)) {
+    objective$fn(c(1, k))
+    expect_identical(step(c(1, k)), c(1, k) - 3 * c(1, k)^2)
+  }
+  expect_identical(recording_counts(state_of(compiled_home(step)), "replays"), 2)
+  slope <- gpu_compile(gpu_gradient(f))
+  slope(1)
+  for (x in list(objective, slope)) expect_output(print(x), "break .*`if \\(sum\\(p\\) > 0")
 })
 
 test_that("an error is that of the plain gradient", {

@@ -81,8 +81,9 @@ test_that("batches of products and systems have derivatives", {
   )
 })
 
-test_that("a singular matrix has a determinant, whose derivative is NaN", {
-  found <- gpu_gradient(det, value = TRUE)(matrix(1, 2, 2))
-  expect_identical(found$value, 0)
-  expect_true(all(is.nan(found$gradient) | found$gradient == 0))
+test_that("the derivative of det() is the adjugate for a singular matrix too", {
+  for (x in list(matrix(1, 2, 2), tcrossprod(1:3))) expect_derivatives(function(x) det(x), x)
+  expect_identical(gpu_gradient(det, TRUE)(diag(0, 3)), list(value = 0, gradient = diag(0, 3)))
+  through_log <- gpu_gradient(function(x) exp(determinant(x)$modulus))
+  expect_identical(through_log(matrix(1, 2, 2)), matrix(NaN, 2, 2))
 })

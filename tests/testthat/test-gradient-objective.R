@@ -120,6 +120,12 @@ test_that("the value and the gradient come from one pass, and outer variables ar
   centre <- 2
   expect_identical(objective$gr(c(2, 3)), c(0, 2))
   expect_identical(objective$fn(c(2, 3)), 1)
+  # By now the variable is an input of the recording.
+  for (value in c(3, 4)) {
+    objective$fn(c(2, 3))
+    centre <- value
+    expect_identical(objective$gr(c(2, 3)), 2 * (c(2, 3) - value))
+  }
 })
 
 test_that("a Hessian takes no more launches for more parameters", {

@@ -36,6 +36,47 @@ test_that("the other arguments reach the function as they were given", {
   expect_output(print(slope), "<gpu_gradient>.*scale \\* x")
 })
 
+test_that("a default for the parameters is evaluated among the other arguments", {
+  k <- 5
+  slope <- gpu_gradient(function(p = k, k = 2) p^2)
+  expect_identical(c(slope(), slope(k = 3), gpu_gradient(slope)()), c(4, 6, 2))
+})
+
+test_that("the variables around the function hold plain values afterwards", {
+  x <- g(c(1, 2))
+  history <- NULL
+  note <- function(value) history <<- c(history, value)
+  run <- function(outer, given, unused = stop("not needed")) {
+    slope <- gpu_gradient(function(p, a) if (p < 0) unused else note(p * outer * a)[1])
+    list(slope(2, given), outer, given)
+  }
+  expect_identical(run(sum(x), max(x)), list(6, 3, 2))
+  gpu_objective(function(p) note(p^2)[2], 3)$fn()
+  expect_identical(history, c(12, 9))
+})
+
+test_that("the function may print what depends on the parameters", {
+  report <- function(value) {
+    cat(sprintf("%.1f", value), value, sep = "|")
+    message("at ", format(value, nsmall = 1))
+    print(value)
+  }
+  slope <- gpu_gradient(function(p) report(sum(p^2)))
+  expect_message(expect_output(found <- slope(c(1, 2)), "^5.0.5.1. 5$"), "at 5.0")
+  expect_identical(found, c(2, 4))
+})
+
+test_that("a class and a family's link keep the derivative", {
+  linkinv <- gpu_accelerate(binomial()$linkinv)
+  f <- function(p) sum(linkinv(unclass(structure(p, class = "scores"))))
+  expect_equal(gpu_gradient(f)(c(0, 1)), dlogis(c(0, 1)))
+})
+
+test_that("operands that tie share the derivative", {
+  softplus <- function(e) sum(pmax(e, 0) + log1p(exp(-abs(e))) + pmin(1, e))
+  expect_equal(gpu_gradient(softplus)(c(0, 1)), plogis(c(0, 1)) + c(1, 0.5))
+})
+
 test_that("an array that is also passed as data is a constant there", {
   x <- gpu_eval(g(c(1, 2)))
   expect_identical(as_host(gpu_gradient(function(a, b) sum(a * b * x))(x, x)), c(1, 4))
@@ -118,6 +159,26 @@ test_that("a value that leaves the device is an error that names the call", {
     for (element in x) total <- element
     total
   })
+})
+
+test_that("the function cannot catch the error, which names a remedy", {
+  withr::local_options(gpuvec.fallback = "allow")
+  fails <- function(f, text) {
+    expect_error(gpu_gradient(f)(c(1, 2)), text, fixed = TRUE, class = "gpuvec_error_gradient")
+  }
+  guarded <- function(p) tryCatch(sum(besselK(p, 1)), condition = function(condition) 1e10)
+  fails(guarded, "`besselK(p, 1)` reads")
+  expect_error(gpu_objective(guarded, 2)$fn(), class = "gpuvec_error_gradient")
+  expect_null(conditionCall(fails(function(p) if (p[1]) sum(p), "`if (p[1]) sum(p)` reads")))
+  fails(function(p) sum(binomial()$linkinv(p)), "gpu_accelerate(binomial()$linkinv)")
+  for (mode in c("warn", "error")) {
+    withr::local_options(gpuvec.fallback = mode)
+    expect_error(gpu_gradient(guarded)(rep(2, 2e5)), class = "gpuvec_error_fallback")
+  }
+  skip_if_not_installed("Matrix")
+  withr::local_options(gpuvec.fallback = "allow")
+  sparse <- Matrix::sparseMatrix(1:2, 1:2, x = 2)
+  fails(function(p) sum(sparse %*% p), "as_gpu()")
 })
 
 test_that("each function of the vocabulary gives the right derivative or an error", {

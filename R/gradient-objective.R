@@ -15,7 +15,9 @@ gpu_objective <- function(f, par, ...) {
   # A compiled function follows the names in its code, and so sees what `f` reads.
   others <- list(...)
   runnable <- differentiable(f)
-  compiled <- function(code) gpu_compile(as.function(c(alist(x = ), as_derivative(code)), frame))
+  compiled <- function(code) {
+    gpu_compile(as.function(c(formals(function(x) NULL), as_derivative(code)), frame))
+  }
   frame <- list2env(list(f = f, runnable = runnable, others = others, par = par), parent = topenv())
   objective_functions(
     start,

@@ -22,7 +22,7 @@ written_function <- function(f) {
 }
 
 is_users_function <- function(f) {
-  typeof(f) == "closure" && !is_package_code(environment(f)) && !is_mask(f)
+  typeof(f) == "closure" && !isNamespace(outside_scope(environment(f))) && !is_mask(f)
 }
 
 # Evaluates the arguments that `f` and its helpers find in the frames around them, which would be

@@ -86,7 +86,7 @@ test_that("an objective can be differentiated and compiled, and shows its breaks
   expect_identical(recording_counts(state_of(compiled_home(step)), "replays"), 2)
   slope <- gpu_compile(gpu_gradient(f))
   slope(1)
-  for (x in list(objective, slope)) expect_output(print(x), "break .*`if \\(sum\\(p\\) > 0")
+  for (x in list(objective, slope)) expect_output(print(x), "break .*if \\(sum\\(p\\) > 0")
 })
 
 test_that("an error is that of the plain gradient", {

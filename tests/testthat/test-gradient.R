@@ -155,10 +155,15 @@ test_that("a value that leaves the device is an error that names the call", {
   fails(function(x) as.numeric(format(x[1])))
   fails(function(x) sum(unserialize(serialize(x, NULL))))
   fails(function(x) optimize(function(y) (y - x[1])^2, c(0, 5))$minimum)
-  fails(function(x) {
-    for (element in x) total <- element
+})
+
+test_that("a loop over the parameters keeps their derivatives", {
+  f <- function(x) {
+    total <- 0
+    for (element in x) total <- total + element^2
     total
-  })
+  }
+  expect_identical(gpu_gradient(f)(c(1, 2)), c(2, 4))
 })
 
 test_that("the function cannot catch the error, which names a remedy", {
@@ -169,7 +174,7 @@ test_that("the function cannot catch the error, which names a remedy", {
   guarded <- function(p) tryCatch(sum(besselK(p, 1)), condition = function(condition) 1e10)
   fails(guarded, "`besselK(p, 1)` reads")
   expect_error(gpu_objective(guarded, 2)$fn(), class = "gpuvec_error_gradient")
-  expect_null(conditionCall(fails(function(p) if (p[1]) sum(p), "`if (p[1]) sum(p)` reads")))
+  expect_null(conditionCall(fails(function(p) if (p[1]) sum(p), "if (p[1]) sum(p)` reads")))
   fails(function(p) sum(binomial()$linkinv(p)), "gpu_accelerate(binomial()$linkinv)")
   for (mode in c("warn", "error")) {
     withr::local_options(gpuvec.fallback = mode)

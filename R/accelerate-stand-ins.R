@@ -129,8 +129,8 @@ is_classless <- function(x) {
 }
 
 plain_class <- function(x) {
-  if (!is_gpu(x)) {
-    return(class(x))
+  if (!is_gpu(x) || isS4(x)) {
+    return(class(tested_for(x)))
   }
   own_attributes(x)[["class"]] %or%
     class(structure(vector(typeof(x)), dim = if (is.array(x)) 0L * dim(x)))
@@ -152,7 +152,16 @@ plain_answers <- list(
   },
   oldClass = function(x) if (is_gpu(x)) own_attributes(x)[["class"]] else oldClass(x),
   class = plain_class,
+  is = function(object, class2) {
+    if (missing(class2)) {
+      return(is(tested_for(object)))
+    }
+    call_from(parent.frame(), is, tested_for(object, class2), class2)
+  },
   inherits = function(x, what, ...) {
+    if (isS4(x)) {
+      return(inherits(tested_for(x, what), what, ...))
+    }
     is_asked <- is.object(x) && is_classless(x) && !any(what == "gpuvec")
     inherits(if (is_asked) structure(list(), class = plain_class(x)) else x, what, ...)
   }
@@ -166,11 +175,17 @@ set_attributes <- function(x, value) {
   }
 }
 
-# A sparse matrix on the device answers as a dgCMatrix.
+# A matrix on the device answers as a dgCMatrix or a dgeMatrix.
 slot_stand_ins <- list(
   `@` = function(object, name) {
     name <- as.character(substitute(name))
-    if (is_sparse(object)) matrix_slot(object, name) else eval(call("@", quote(object), name))
+    if (has_matrix_slots(object)) {
+      return(matrix_slot(object, name))
+    }
+    eval(call("@", quote(object), name))
+  },
+  slot = function(object, name) {
+    if (has_matrix_slots(object)) matrix_slot(object, name) else methods::slot(object, name)
   },
   `@<-` = function(object, name, value) {
     name <- as.character(substitute(name))

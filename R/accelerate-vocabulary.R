@@ -9,7 +9,8 @@ has_own_version <- function(name) {
 }
 
 vocabulary_original <- function(name) {
-  if (is.null(registry[[name]])) baseenv()[[name]] else original_of(registry[[name]])
+  row <- registry[[name]]
+  if (is.null(row)) baseenv()[[name]] %or% asNamespace("methods")[[name]] else original_of(row)
 }
 
 # The name under which `fun` has a version in the vocabulary, or NULL. `name` is the only candidate,

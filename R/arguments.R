@@ -42,7 +42,8 @@ numeric_matrix <- function(x, name, like = NULL) {
     x <- frame_to_matrix(x)
   }
   if (!is_operand(model_numbers(x)) || length(dim(x)) > 2L) {
-    stop_argument("`", name, "` must be a numeric matrix, not ", describe_class(x), ".")
+    given <- if (is.matrix(x)) sprintf("one of type \"%s\"", typeof(x)) else describe_class(x)
+    stop_argument("`", name, "` must be a numeric matrix, not ", given, ".")
   }
   labels <- if (is.matrix(x)) dimnames(x) else both_names(names(x), NULL)
   plain_matrix(x, like = like, dimnames = labels)

@@ -13,10 +13,11 @@ fall_back <- function(x, reader) {
   as_host(x)
 }
 
-# Calls the base function `.name` with every gpuvec among the arguments copied to the host. The dot
-# keeps an argument such as `n` from matching it.
+# Calls the base function `.name` with every gpuvec among the arguments copied to the host. For a
+# sparse matrix it is Matrix's function. The dot keeps an argument such as `n` from matching it.
 call_on_host <- function(.name, ...) {
   arguments <- lapply(list(...), fall_back, reader = .name)
+  if (any(vapply(list(...), is_sparse, NA))) assign(.name, matrix_function(.name))
   eval(call_by_reference(.name, arguments, quote(arguments)))
 }
 

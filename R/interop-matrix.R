@@ -26,14 +26,15 @@ extend_matrix <- function() {
   for (name in intersect(matrix_unary_generics, getNamespaceExports("Matrix"))) {
     forward(name, c("gpuvec", if (is.null(unary_sparse_methods[[name]])) "gpuvec_sparse"))
   }
+  for (name in c("image", "writeMM")) forward(name, "gpuvec_sparse")
   extend_matrix_for_sparse(where)
   forward("[", subscript_signatures("[", 2:3))
   forward("[<-", subscript_signatures("[<-", 2:4))
-  lapply(coercion_targets(), function(class) {
-    for (own in c("gpuvec", if (class %in% sparse_coercion_targets) "gpuvec_sparse")) {
-      setAs(own, class, function(from) as(fall_back(from, "as"), class), where = where)
-    }
-  })
+  coerce_on_host <- function(class, own) {
+    setAs(own, class, function(from) as(fall_back(from, "as"), class), where = where)
+  }
+  lapply(coercion_targets(), coerce_on_host, "gpuvec")
+  lapply(sparse_coercion_targets, coerce_on_host, "gpuvec_sparse")
   invisible()
 }
 
@@ -102,6 +103,13 @@ move_to_host <- function(names, frame, reader) {
 }
 
 dispatch_on_host <- function(generic, frame, names) {
+  if (is.element(generic, c(product_names, arithmetic_operators))) {
+    operands <- unname(mget(names[1:2], frame))
+    if (uploads_sparse(generic, operands)) {
+      apply_to <- if (is.element(generic, product_names)) sparse_product else sparse_operator
+      return(apply_to(generic, operands[[1L]], operands[[2L]]))
+    }
+  }
   supplied <- move_to_host(names, frame, generic)
   arguments <- lapply(supplied, as.name)
   names(arguments) <- replace(supplied, supplied %in% c("...", names[1:2]), "")

@@ -47,6 +47,10 @@ rspectra_eigs_sym <- function(A, k, which = "LM", sigma = NULL, opts = list(), l
     nconv = as.integer(found$met), niter = found$cycles, nops = found$products
   )
 }
+
+rspectra_eigs <- function(A, ...) {
+  RSpectra::eigs(fall_back(A, "eigs"), ...)
+}
 # nolint end
 
 # What `which` asks for: a list in which each has a `key`, and takes the `count` highest by that.
@@ -71,7 +75,7 @@ iterated_eigenpairs <- function(x, ends, tol, maxit) {
   tol <- as_tolerance(tol, type)
   maxit <- as_how_many(maxit, "maxitr", Inf)
   like <- device_anchor(x)
-  multiply <- plain_products(x)$times
+  multiply <- plain_products(x)$forward
   half <- balancing_factor(multiply, nrow(x), like)
   problem <- list(
     order = nrow(x), like = like, width = block_width(x),
@@ -84,7 +88,7 @@ iterated_eigenpairs <- function(x, ends, tol, maxit) {
   }
   residuals <- problem$times(found$vectors) - found$vectors * by_column(found$values, found$vectors)
   # A vector inherits errors from those that were deflated before it.
-  met <- count_converged(
+  met <- check_residuals(
     column_norms(residuals), tol * max(abs(found$values)), rounding_share(type) * found$greatest,
     nrow(x), found$converged, "eigenvalues"
   )

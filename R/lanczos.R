@@ -45,7 +45,7 @@ with_more_eigenpairs <- function(problem, found, wanted, maxit) {
     ritz <- ritz_pairs(space, problem$key)
     found$greatest <- max(found$greatest, abs(ritz$values))
     allowed <- problem$allowed(ritz$values, found$greatest)
-    count <- converged_count(ritz, allowed, wanted, if (size < room) width else Inf)
+    count <- pairs_to_take(ritz, allowed, wanted, if (size < room) width else Inf)
     if (count > 0) {
       return(with_pairs(found, space, ritz, count))
     }
@@ -153,7 +153,7 @@ ritz_pairs <- function(space, key) {
 
 # How many of the best pairs to take, or zero if they need more work. A block of `width` columns
 # finds only that many copies of a repeated value, so what follows so many may not be next.
-converged_count <- function(ritz, allowed, wanted, width) {
+pairs_to_take <- function(ritz, allowed, wanted, width) {
   count <- min(wanted, which(is.na(allowed)) - 1)
   firsts <- seq_len(max(length(allowed) - width + 1, 0))
   is_repeated <- ritz$keys[firsts] - ritz$keys[firsts + width - 1] <= 100 * allowed[firsts]
@@ -202,7 +202,7 @@ as_tolerance <- function(tol, type) {
 
 # How many `residuals` are within `tolerated`, with a warning unless all are. Rounding errors
 # grow with the number of `terms` in a sum. `has_ended` is false if the iteration gave up.
-count_converged <- function(residuals, tolerated, rounding, terms, has_ended, what) {
+check_residuals <- function(residuals, tolerated, rounding, terms, has_ended, what) {
   k <- length(residuals)
   count <- min(sum(residuals <= tolerated + rounding * sqrt(terms)), k - !has_ended)
   if (count < k) {

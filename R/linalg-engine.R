@@ -5,9 +5,13 @@ shaped <- function(values, rows, cols, dimnames = NULL) {
   with_attributes(values, list(dim = as.integer(c(rows, cols)), dimnames = dimnames))
 }
 
-# NULL unless there are some.
+# As a dense matrix has them: NULL unless there are some.
+dense_dimnames <- function(dimnames) {
+  if (any(lengths(dimnames) > 0L) || !is.null(names(dimnames))) dimnames
+}
+
 both_names <- function(rows, cols) {
-  if (length(rows) + length(cols) > 0L) list(rows, cols)
+  dense_dimnames(list(rows, cols))
 }
 
 # A vector is a column.

@@ -23,7 +23,7 @@ product <- function(name, x, y) {
   if (!is.null(result)) {
     return(result)
   }
-  if (is_sparse(x) || is_sparse(y)) {
+  if (is_sparse(x) || is_sparse(y) || uploads_sparse(name, list(x, y))) {
     return(sparse_product(name, x, y))
   }
   if (are_all_operands(x, y)) {

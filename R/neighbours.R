@@ -3,10 +3,7 @@
 gpu_knn <- function(x, k, query = NULL) {
   hand_over <- handing_over(if (is_gpu(query)) query else x)
   points <- point_matrix(x, "x", if (is_gpu(query)) query)
-  queries <- if (is.null(query)) points else point_matrix(query, "query", points)
-  if (ncol(queries) != ncol(points)) {
-    stop_argument("`query` has ", ncol(queries), " columns, but `x` has ", ncol(points), ".")
-  }
+  queries <- if (is.null(query)) points else query_matrix(query, points)
   k <- as_how_many(k, "k", nrow(points) - is.null(query), "possible neighbours")
   type <- max_real_type(points, queries)
   lists <- if (nrow(queries) > 0L) {
@@ -22,11 +19,35 @@ gpu_knn <- function(x, k, query = NULL) {
 }
 
 point_matrix <- function(x, name, like) {
+  if (inherits(x, "dist")) {
+    stop_argument("`", name, "` must hold the coordinates of points, not their distances.")
+  }
   x <- numeric_matrix(x, name, like)
   if (ncol(x) == 0L) {
     stop_argument("`", name, "` has no columns.")
   }
   x
+}
+
+# With the columns of `points`, in their order.
+query_matrix <- function(query, points) {
+  queries <- point_matrix(query, "query", points)
+  if (ncol(queries) != ncol(points)) {
+    stop_argument(
+      "`query` has ", ncol(queries), ngettext(ncol(queries), " column", " columns"),
+      ", but `x` has ", ncol(points), ".",
+      if (is.null(dim(query))) " A single point must be a row, as in x[1, , drop = FALSE]."
+    )
+  }
+  names <- lapply(list(colnames(points), colnames(queries)), unname)
+  if (any(lengths(names) == 0L) || identical(names[[1L]], names[[2L]])) {
+    return(queries)
+  }
+  places <- match(names[[1L]], names[[2L]])
+  if (anyNA(places) || anyDuplicated(places)) {
+    stop_argument("`query` and `x` have different column names. To go by position, use unname().")
+  }
+  queries[, places, drop = FALSE]
 }
 
 # An exponent of two that exceeds the size of every element. It is coarse, so that gpu_compile()

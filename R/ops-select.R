@@ -35,6 +35,8 @@ parallel_extreme <- function(name) {
     result <- native(.Call(wrap__op_parallel_extreme, name, list(...), na.rm))
     if (!is.null(result)) {
       result
+    } else if (any(vapply(list(...), is_sparse, NA))) {
+      sparse_extreme(name, list(...), na.rm)
     } else if (are_all_operands(...)) {
       extreme(..., na.rm = leading_flag(na.rm, "na.rm"))
     } else {

@@ -168,7 +168,7 @@ can_serve <- function(row, roles, frame) {
   values <- lapply(holders, function(holder) {
     if (!evaluate_in(frame, call("missing", holder))) evaluate_in(frame, holder)
   })
-  if (any(vapply(values, is_sparse, NA))) {
+  if (any(vapply(values, is_sparse, NA)) || uploads_sparse(row$name, values)) {
     return(is.element(row$name, c(names(sparse_methods), densifying_names)))
   }
   is_known <- function(value) {

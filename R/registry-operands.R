@@ -10,7 +10,7 @@ device_classes <- c("gpuvec", "gpuvec_qr", "gpuvec_sparse")
 original_test <- function(row, or = NULL) {
   # A list of a primitive's operands would make R copy them at their next change.
   operands <- if (is.primitive(original_of(row))) c("..1", "..2") else row$operands
-  tests <- lapply(operands, function(x) if (x == "...") any_in_dots else operand_test(x, or))
+  tests <- lapply(operands, function(x) if (x == "...") any_in_dots(row) else operand_test(x, or))
   test <- any_of(c(tests, row$also))
   if (is.null(row$evaluates)) {
     return(test)
@@ -21,10 +21,15 @@ original_test <- function(row, or = NULL) {
 
 # It is written out so that a mask which is sent to another process needs no gpuvec there. The first
 # list is made in the mask's frame, so that an error in an argument has the user's call.
-any_in_dots <- quote(is.list(list(...)) && (function(operands) {
-  for (operand in operands) if (is.object(operand) && inherits(operand, "gpuvec")) return(TRUE)
-  FALSE
-})(list(...)))
+any_in_dots <- function(row) {
+  classes <- c("gpuvec", if (is.element(row$name, c("pmin", "pmax"))) "gpuvec_sparse")
+  loop <- bquote({
+    for (operand in operands) if (is.object(operand) && inherits(operand, .(classes))) return(TRUE)
+    FALSE
+  })
+  test <- call("(", call("function", formals(function(operands) NULL), loop))
+  bquote(is.list(list(...)) && .(test)(list(...)))
+}
 
 operand_test <- function(name, or = NULL) {
   if (name == "...") {

@@ -108,21 +108,49 @@ listed_dim <- function(cells, dims) {
   check_extent(dims)
 }
 
-# A slot of the dgCMatrix that `x` stands for.
+# A slot of the dgCMatrix that `x` stands for, or of the dgeMatrix if it is dense.
 matrix_slot <- function(x, name) {
+  if (!is_sparse(x)) {
+    return(switch(name,
+      x = as_device_vector(x), Dim = dim(x), Dimnames = dimnames(x) %or% list(NULL, NULL),
+      stop_argument("a dense matrix on the device has no slot `", name, "`.")
+    ))
+  }
+  if (!is.element(name, c("Dim", "Dimnames", "factors"))) check_general_slots(x)
   switch(name,
     i = layout_of(x, 2L)$indices - 1L,
     p = as_device_vector(layout_of(x, 2L)$bounds, count_type(entry_count(x))),
     x = as_device_vector(layout_of(x, 2L)$values),
     factors = list(),
-    methods::slot(x, name)
+    base_rules(methods::slot(x, name))
   )
+}
+
+has_matrix_slots <- function(x) {
+  is_sparse(x) || is_gpu(x) && is.matrix(x)
+}
+
+check_general_slots <- function(x) {
+  class <- attr(x, "uploaded_as")
+  if (!is.null(class)) {
+    stop_argument(
+      "this matrix was uploaded as a ", class, ", whose slots the device does not keep. ",
+      "For those of a dgCMatrix, upload as(as(x, \"generalMatrix\"), \"CsparseMatrix\")."
+    )
+  }
+}
+
+# For a test of whether `x` has one of the `classes`. A sparse matrix answers as its host copy.
+tested_for <- function(x, classes = NULL) {
+  is_own <- is.character(classes) && any(classes == "gpuvec_sparse")
+  if (is_sparse(x) && !is_own) empty_on_host(x) else x
 }
 
 with_matrix_slot <- function(x, name, value) {
   if (name == "Dimnames") {
     return(`dimnames<-`(x, value))
   }
+  check_general_slots(x)
   if (name != "x" || !is_operand(value) || length(value) != entry_count(x)) {
     stop_argument(
       "a sparse matrix on the device takes only new Dimnames, or as many values as it has in `x`."

@@ -7,6 +7,7 @@
   if (!is_sparse(value) && !is_operand(value)) {
     stop_argument("only numbers and logicals can be put in a sparse matrix.")
   }
+  if (length(value) == 1L) subscripts <- lapply(subscripts, skipping_missing, x)
   if (count == 1L && !is_every_index(subscripts[[1L]])) {
     return(with_cells(x, subscripted_cells(x, subscripts[[1L]]), densified(value)))
   }
@@ -15,6 +16,18 @@
     own %or% counting(x@Dim[margin], x@bounds)
   })
   with_block(x, picks, value)
+}
+
+# R lets a subscript have NA if one value is assigned, and skips it like FALSE or zero.
+skipping_missing <- function(subscript, x) {
+  subscript <- beside_sparse(subscript, x)
+  if (is_sparse(subscript)) {
+    with_values(subscript, function(layout) select(is.na(layout$values), FALSE, layout$values))
+  } else if (!is_every_index(subscript) && is_operand(subscript) && anyNA(subscript)) {
+    replace(subscript, is.na(subscript), FALSE)
+  } else {
+    subscript
+  }
 }
 
 check_replacement <- function(count, value) {
@@ -35,7 +48,8 @@ with_cells <- function(x, cells, value) {
   cells <- Map(function(a, b) stacked(list(a, b)), cells_of(old), cells)
   layout <- layout_from_cells(cells, stacked(list(old$values, values)), x@Dim, x@margin, "last")
   layout <- kept_entries(layout, is_nonzero(layout$values))
-  new_sparse(layout, x@Dim, x@Dimnames, x@is_pattern && type == "logical" && !anyNA(values))
+  is_pattern <- x@is_pattern && type == "logical" && !anyNA(values)
+  made_from(new_sparse(layout, x@Dim, x@Dimnames, is_pattern), x)
 }
 
 assigned_type <- function(x, value) {

@@ -110,11 +110,11 @@ sparse_type <- function(values) {
 }
 
 t.gpuvec_sparse <- function(x) {
-  derived(transposed(x))
+  derived(shallow_transpose(x))
 }
 
-# It shares the handles of `x`.
-transposed <- function(x) {
+# Unlike t(), it shares the handles of `x`, so it must not reach the user.
+shallow_transpose <- function(x) {
   with_slots(x, Dim = x@Dim[2:1], Dimnames = x@Dimnames[2:1], margin = 3L - x@margin)
 }
 
@@ -155,11 +155,6 @@ dimnames.gpuvec_sparse <- function(x) {
   layout <- layout_of(x, 2L)
   cells <- cells_at(positions_in_matrix(layout, x@Dim), dim)
   from_cells(cells, layout$values, dim, is_pattern = x@is_pattern)
-}
-
-# As a dense matrix has them.
-dense_dimnames <- function(dimnames) {
-  if (!is.null(dimnames[[1L]]) || !is.null(dimnames[[2L]]) || !is.null(names(dimnames))) dimnames
 }
 
 free_sparse <- function(x) {

@@ -15,8 +15,10 @@ sparse_to_device <- function(x, type = "") {
       margin = x@margin, bounds = upload(x@bounds), indices = upload(x@indices),
       values = upload(x@values, type)
     )
-    return(new_sparse(layout, x@Dim, x@Dimnames, x@is_pattern && is.logical(layout$values)))
+    is_pattern <- x@is_pattern && is.logical(layout$values)
+    return(made_from(new_sparse(layout, x@Dim, x@Dimnames, is_pattern), x))
   }
+  original <- x
   x <- compressed_general(x)
   margin <- if (is(x, "RsparseMatrix")) 1L else 2L
   layout <- list(margin = margin, bounds = upload(x@p, "double"))
@@ -24,7 +26,18 @@ sparse_to_device <- function(x, type = "") {
   has_values <- !is(x, "nMatrix")
   values <- if (has_values) x@x else filled(TRUE, "logical", length(layout$indices))
   layout$values <- upload(values, type)
-  new_sparse(layout, x@Dim, x@Dimnames, !has_values && is.logical(layout$values))
+  result <- new_sparse(layout, x@Dim, x@Dimnames, !has_values && is.logical(layout$values))
+  `attr<-`(result, "uploaded_as", if (!has_general_slots(original)) class(original)[[1L]])
+}
+
+# Whether a matrix of Matrix's has the `i`, `p` and `x` of its general form by columns.
+has_general_slots <- function(x) {
+  is(x, "CsparseMatrix") && (is(x, "generalMatrix") || is(x, "triangularMatrix") && x@diag == "N")
+}
+
+# Matrix may give `result` the class of `x` or `y`, so it inherits their note of that.
+made_from <- function(result, x, y = NULL) {
+  `attr<-`(result, "uploaded_as", attr(x, "uploaded_as") %or% attr(y, "uploaded_as"))
 }
 
 # With every entry stored, by columns or by rows.
@@ -51,14 +64,19 @@ sparse_to_host <- function(x) {
   if (entry_count(x) > .Machine$integer.max) {
     stop_argument("Matrix cannot hold 2^31 entries or more. Take some of the rows or columns.")
   }
-  kind <- if (x@is_pattern) "n" else if (is.logical(x@values)) "l" else "d"
   layout <- layout_of(x, 2L)
   result <- with_slots(
-    methods::new(getClassDef(paste0(kind, "gCMatrix"), load_matrix())),
+    empty_on_host(x),
     i = as_host(layout$indices - 1L), p = as_host(as_device_vector(layout$bounds, "integer")),
     Dim = x@Dim, Dimnames = x@Dimnames
   )
   if (x@is_pattern) result else with_slots(result, x = as_host(layout$values))
+}
+
+# An empty matrix of the class that as_host() gives.
+empty_on_host <- function(x) {
+  kind <- if (x@is_pattern) "n" else if (is.logical(x@values)) "l" else "d"
+  methods::new(getClassDef(paste0(kind, "gCMatrix"), load_matrix()))
 }
 
 as.matrix.gpuvec_sparse <- function(x, ...) {
@@ -66,8 +84,19 @@ as.matrix.gpuvec_sparse <- function(x, ...) {
   positions <- list(positions_in_matrix(layout, x@Dim), TRUE)
   type <- type_of(layout$values)
   zeros <- filled(0, type, prod(x@Dim), x@bounds)
-  values <- replaced(zeros, length(zeros), list(positions), layout$values, type)
+  values <- withCallingHandlers(
+    replaced(zeros, length(zeros), list(positions), layout$values, type),
+    gpuvec_error_oom = function(error) stop_too_dense(x, error)
+  )
   with_attributes(values, list(dim = x@Dim, dimnames = dense_dimnames(x@Dimnames)))
+}
+
+stop_too_dense <- function(x, error) {
+  text <- sprintf(
+    "a sparse matrix of %d x %d was being made dense; ?\"gpuvec-sparse\" says what does that.\n%s",
+    x@Dim[1L], x@Dim[2L], conditionMessage(error)
+  )
+  raise("error", "oom", text, error[setdiff(names(error), c("message", "call"))])
 }
 
 as.vector.gpuvec_sparse <- function(x, mode = "any") {
@@ -100,7 +129,7 @@ beside_sparse <- function(x, like) {
   if (is_sparse(x) || !isS4(x)) {
     x
   } else if (is_host_sparse(x)) {
-    on_device_of(like@bounds, sparse_to_device(x))
+    on_device_of(device_anchor(like), sparse_to_device(x))
   } else if (is(x, "sparseVector")) {
     as.vector(x)
   } else if (is(x, "Matrix")) {
@@ -119,9 +148,22 @@ on_device_of <- function(array, code) {
   code
 }
 
+# Whether the function `name` uploads a sparse matrix of Matrix's to meet a dense array on the
+# device, given a list of its `operands`. Otherwise Matrix gets a host copy of the array.
+uploads_sparse <- function(name, operands) {
+  is_product <- is.element(name, product_names)
+  is_wanted <- function(x) {
+    is_gpu(x) && is_operand(x) && (is_product && is_accelerating() || is_active(x))
+  }
+  (is_product || is.element(name, arithmetic_operators)) &&
+    any(vapply(operands, is_host_sparse, NA)) && any(vapply(operands, is_wanted, NA))
+}
+
+product_names <- c("%*%", "crossprod", "tcrossprod")
+
 # The two operands, or NULL if one is not for the device.
 sparse_operands <- function(x, y) {
-  like <- if (is_sparse(x)) x else y
+  like <- if (is_sparse(x) || !is_gpu(y)) x else y
   x <- beside_sparse(x, like)
   y <- beside_sparse(y, like)
   if ((is_sparse(x) || is_operand(x)) && (is_sparse(y) || is_operand(y))) list(x, y)

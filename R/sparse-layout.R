@@ -128,11 +128,17 @@ kept_entries <- function(layout, mask) {
 # `x` with just the entries for which `test` of a layout is true.
 filtered_sparse <- function(x, test) {
   layout <- layout_of(x)
-  new_sparse(kept_entries(layout, test(layout)), x@Dim, x@Dimnames, x@is_pattern)
+  made_from(new_sparse(kept_entries(layout, test(layout)), x@Dim, x@Dimnames, x@is_pattern), x)
 }
 
+# Every pattern that follows from values is decided here. A value that is being differentiated
+# needs its entry even where it is zero, since its derivative may not be.
 is_nonzero <- function(values) {
-  !is_true(values == 0)
+  if (is_active(values)) filled(TRUE, "logical", length(values), values) else !is_true(values == 0)
+}
+
+is_all_zero <- function(values) {
+  if (is_gpu(values)) !as_host(any(is_nonzero(values))) else isTRUE(all(values == 0))
 }
 
 # The lines of several layouts, one after the other.

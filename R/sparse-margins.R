@@ -70,7 +70,7 @@ sparse_margin <- function(margin, name) {
     }
     if (...length() > 0L && !identical(list(...), list(sparseResult = FALSE))) {
       generic <- paste0(c("row", "col")[margin], if (name == "sum") "Sums" else "Means")
-      return(call_rival_of(generic, x, na.rm, dims, ...))
+      return(call_on_host(generic, x, na.rm, dims, ...))
     }
     line_statistic(x, margin, name, as_flag(na.rm, "na.rm"))
   }
@@ -111,7 +111,7 @@ rowsum.gpuvec_sparse <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
 sparse_norm <- function(x, type = "O", ...) {
   kind <- toupper(substr(check_string(type[1L], "type"), 1L, 1L))
   if (kind == "2") {
-    return(call_rival_of("norm", x, type))
+    return(call_on_host("norm", x, type))
   }
   of_margin <- function(margin) max(line_statistic(abs(x), margin, "sum", FALSE), 0)
   switch(kind,
@@ -132,7 +132,7 @@ isSymmetric.gpuvec_sparse <- function(object, tol = 100 * .Machine$double.eps, .
   if (object@Dim[1L] != object@Dim[2L] || checks_names && !identical(names[[1L]], names[[2L]])) {
     return(FALSE)
   }
-  both <- aligned(list(layout_of(object), layout_of(transposed(object))), object@Dim)$values
+  both <- aligned(lapply(list(object, shallow_transpose(object)), layout_of), object@Dim)$values
   differs <- !operate("identical", both[[1L]], both[[2L]])
   total <- function(values) sum(select(differs, abs(values + 0), 0))
   size <- total(both[[1L]]) / sum(differs)

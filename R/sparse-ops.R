@@ -1,7 +1,7 @@
 # Elementwise work on sparse matrices. What keeps zeros works on the values alone, and the rest is
 # done on a dense copy.
 
-sparse_operator <- function(name, x, y) {
+sparse_operator <- function(name, x, y, fun = operator_named(name)) {
   operands <- sparse_operands(x %or% logical(), y %or% logical())
   if (is.null(operands)) {
     refuse_non_numbers(x, y, "non-numeric argument to binary operator")
@@ -9,7 +9,6 @@ sparse_operator <- function(name, x, y) {
   }
   x <- operands[[1L]]
   y <- operands[[2L]]
-  fun <- operator_named(name)
   if (!is_sparse(y)) {
     sparse_with_dense(x, y, fun, name, FALSE)
   } else if (!is_sparse(x)) {
@@ -17,6 +16,18 @@ sparse_operator <- function(name, x, y) {
   } else {
     sparse_with_sparse(x, y, fun, name)
   }
+}
+
+# pmin() or pmax(). As in R, the result has the shape of the first operand.
+sparse_extreme <- function(name, operands, na.rm) {
+  extreme <- function(...) get(name)(..., na.rm = na.rm)
+  if (!is_sparse(operands[[1L]])) {
+    like <- Find(is_sparse, operands)
+    return(do.call(extreme, lapply(operands, function(x) densified(beside_sparse(x, like)))))
+  }
+  Reduce(function(x, y) {
+    if (is_sparse(x) || is_sparse(y)) sparse_operator(name, x, y, extreme) else extreme(x, y)
+  }, operands)
 }
 
 # Matrix does arithmetic on logicals in doubles.
@@ -31,10 +42,6 @@ operator_named <- function(name) {
 
 zero_of <- function(x) {
   vector(typeof(x@values), 1L)
-}
-
-is_all_zero <- function(values) {
-  isTRUE(as_host(all(values == 0)))
 }
 
 check_conformable <- function(x, y) {
@@ -52,7 +59,7 @@ sparse_with_dense <- function(x, other, fun, name, is_swapped) {
   names <- names[[1L]] %or% names[[2L]]
   other <- if (is_gpu(other)) as_device_vector(other) else as.vector(other)
   count <- length(other)
-  if (!keeps_zeros(x, other, fun, name == "*" && !is_matrix)) {
+  if (!keeps_zeros(x, other, fun, name, is_matrix)) {
     return(fun(`dimnames<-`(as.matrix(x), names), other))
   }
   if (count > 1L) other <- as_device_vector(other, like = x@bounds)
@@ -62,15 +69,17 @@ sparse_with_dense <- function(x, other, fun, name, is_swapped) {
 
 # Matrix leaves the zeros of a matrix that it scales, even beside NA and Inf, unless an eighth of
 # the factors are such. Scripts rely on that for the empty rows in x * (1 / rowSums(x)).
-keeps_zeros <- function(x, other, fun, is_scaling) {
+keeps_zeros <- function(x, other, fun, name, is_matrix) {
   count <- length(other)
   if (count == 0L || count > max(length(x), 1) || length(x) %% count != 0) {
     return(FALSE)
   }
-  if (is_scaling) {
+  if (name == "*" && !is_matrix) {
     return(as_host(sum(is.finite(other)) > 7 / 8 * count))
   }
-  is_all_zero(suppressWarnings(fun(zero_of(x), other)))
+  keeps <- function() is_all_zero(suppressWarnings(fun(zero_of(x), other)))
+  # Where these give zero for a zero, they do so for all values near `other`.
+  if (is.element(name, c("*", "/", "^", "%%"))) untaped(keeps()) else keeps()
 }
 
 # What a vector that is recycled down the columns has at each entry.
@@ -104,7 +113,7 @@ sparse_with_sparse <- function(x, y, fun, name) {
     # As in Matrix, an entry that is not stored wins over NA and Inf.
     if (is.element(name, c("*", "&"))) kept_entries(layout, both$is_shared) else layout
   })
-  new_sparse(layout, x@Dim, names)
+  made_from(new_sparse(layout, x@Dim, names), x, y)
 }
 
 # A `layout` for the entries of either of two `layouts`, the `values` of both there, and which
@@ -164,7 +173,13 @@ densified <- function(x) {
 }
 
 scale.gpuvec_sparse <- function(x, center = TRUE, scale = TRUE) {
-  scale.gpuvec(as.matrix(x), center, scale)
+  if (!isFALSE(center) || !is_operand(scale)) {
+    return(scale.gpuvec(as.matrix(x), center, scale))
+  }
+  counts <- function() nrow(x) - colSums(is.na(x))
+  scale <- column_values(scale, x, "scale", sqrt(colSums(x^2, TRUE) / pmax(counts() - 1, 1)))
+  if (!is.null(scale)) x <- sweep_sparse(x, 2L, scale, "/")
+  `attr<-`(x, "scaled:scale", as_plain(scale))
 }
 
 drop0 <- function(x, tol = 0, ...) {
@@ -172,7 +187,15 @@ drop0 <- function(x, tol = 0, ...) {
     return(load_matrix()$drop0(fall_back(x, "drop0"), tol, ...))
   }
   tol <- as_number(tol, "tol")
-  filtered_sparse(x, function(layout) !is_true(abs(layout$values) <= max(tol, 0)))
+  filtered_sparse(x, function(layout) {
+    if (tol > 0) !is_true(abs(layout$values) <= tol) else is_nonzero(layout$values)
+  })
+}
+
+Diagonal <- function(n, x = NULL, ...) { # nolint: object_name_linter.
+  given <- c(if (!missing(n)) list(n = n), list(x = x, ...))
+  result <- if (is_gpu(x) && ...length() == 0L) diagonal_shortcut(given)
+  result %or% do.call("Diagonal", lapply(given, fall_back, "Diagonal"), envir = load_matrix())
 }
 
 # The entries from diagonal `lowest` to diagonal `highest`.

@@ -4,13 +4,13 @@ sparse_product <- function(name, x, y) {
   operands <- sparse_operands(x, y)
   if (is.null(operands)) {
     refuse_non_numbers(x, y, "requires numeric/complex matrix/vector arguments")
-    return(call_rival_of(name, x, y))
+    return(call_on_host(name, x, y))
   }
   x <- operands[[1L]]
   y <- operands[[2L]]
   flips <- c(name == "crossprod", name == "tcrossprod")
-  if (is_sparse(x) && flips[1L]) x <- transposed(x)
-  if (is_sparse(y) && flips[2L]) y <- transposed(y)
+  if (is_sparse(x) && flips[1L]) x <- shallow_transpose(x)
+  if (is_sparse(y) && flips[2L]) y <- shallow_transpose(y)
   if (!is_sparse(y)) {
     times_dense(x, 1L, y, flips[2L])
   } else if (!is_sparse(x)) {
@@ -38,18 +38,18 @@ times_dense <- function(x, margin, dense, is_flipped) {
   dense <- as_device_vector(dense, like = x@bounds)
   type <- if (common_type(list(x@values, dense)) == "float") "float" else "double"
   width <- dim[3L - along]
-  rows <- as_device_vector(if (along == 1L) flipped(dense, dim) else dense, type)
+  rows <- as_device_vector(if (along == 1L) in_row_order(dense, dim) else dense, type)
   values <- lines_times_rows(x, margin, rows, width)
   extent <- x@Dim[margin]
   sides <- c(margin, 3L - margin)
-  with_attributes(if (margin == 1L) flipped(values, c(width, extent)) else values, list(
+  with_attributes(if (margin == 1L) in_row_order(values, c(width, extent)) else values, list(
     dim = check_extent(c(extent, width)[sides]),
     dimnames = dense_dimnames(c(x@Dimnames[margin], names)[sides])
   ))
 }
 
-# The values of a matrix of `dim`, row after row.
-flipped <- function(values, dim) {
+# The values of a dense matrix of `dim`, row after row.
+in_row_order <- function(values, dim) {
   if (min(dim) <= 1L) values else view(values, 0, dim[2:1], c(dim[1L], 1))
 }
 

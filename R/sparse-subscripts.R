@@ -43,6 +43,7 @@ picked_numbers <- function(subscript, margin, x) {
   }
   extent <- x@Dim[margin]
   subscript <- densified(beside_sparse(subscript, x))
+  if (is.factor(subscript) && reads_factor_labels()) subscript <- as.character(as_host(subscript))
   if (is.character(subscript)) {
     subscript <- base::match(subscript, x@Dimnames[[margin]], extent + 1, c(NA, ""))
   }
@@ -54,6 +55,12 @@ picked_numbers <- function(subscript, margin, x) {
   }
   check_extent(length(numbers))
   gpu_eval(numbers)
+}
+
+# Whether Matrix takes a factor for its labels, where R takes its codes. That depends on the version.
+reads_factor_labels <- function() {
+  two <- load_matrix()$sparseMatrix(2L, 1L, x = 1, dimnames = list(c("a", "b"), NULL))
+  two[factor("b"), 1L] == 1
 }
 
 picked_margin <- function(x, margin, numbers) {
@@ -72,7 +79,7 @@ picked_margin <- function(x, margin, numbers) {
   if (!is.null(dimnames[[margin]])) {
     dimnames[margin] <- list(if (count > 0L) dimnames[[margin]][as_host(numbers)])
   }
-  new_sparse(layout, replace(x@Dim, margin, count), dimnames, x@is_pattern)
+  made_from(new_sparse(layout, replace(x@Dim, margin, count), dimnames, x@is_pattern), x)
 }
 
 # For each number up to `extent`, its last place among `numbers`, or zero.

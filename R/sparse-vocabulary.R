@@ -20,7 +20,7 @@ sparse_generic_names <- c(names(sparse_methods), "cov2cor", "kronecker", "rcond"
 s4_route <- function(route, name, frame) {
   operands <- mget(route$operands, frame)
   if (!any(vapply(operands, is_sparse, NA))) {
-    route$rival <- shared_generic(name)
+    if (!uploads_sparse(name, operands)) route$rival <- shared_generic(name)
   } else if (is.element(name, densifying_names)) {
     list2env(lapply(operands, densified), frame)
   } else if (!is.null(sparse_methods[[name]])) {
@@ -37,28 +37,21 @@ matrix_function <- function(name) {
     original_of(registry[[name]])
 }
 
-# Like call_on_host(), for a function that Matrix makes generic.
-call_rival_of <- function(.name, ...) {
-  scope <- `names<-`(list(matrix_function(.name)), .name)
-  scope$arguments <- lapply(list(...), fall_back, reader = .name)
-  eval(call_by_reference(.name, scope$arguments, quote(arguments)), scope)
-}
-
 # The method of the S3 generics whose work is left to Matrix.
 sparse_on_host <- function(x, ...) {
-  call_rival_of(.Generic, x, ...)
+  call_on_host(.Generic, x, ...)
 }
 
 solve.gpuvec_sparse <- function(a, ...) {
-  call_rival_of("solve", a, ...)
+  call_on_host("solve", a, ...)
 }
 
 summary.gpuvec_sparse <- function(object, ...) {
-  call_rival_of("summary", object, ...)
+  call_on_host("summary", object, ...)
 }
 
 all.equal.gpuvec_sparse <- function(target, current, ...) {
-  call_rival_of("all.equal", target, current, ...)
+  call_on_host("all.equal", target, current, ...)
 }
 
 binary_sparse_methods <- list(
@@ -98,7 +91,7 @@ extend_product <- function() {
 matrix_partners <- c("Matrix", "ddiMatrix", "ldiMatrix", "TsparseMatrix")
 sparse_coercion_targets <- c(
   "CsparseMatrix", "RsparseMatrix", "TsparseMatrix", "sparseMatrix", "generalMatrix", "dgCMatrix",
-  "dMatrix", "lMatrix", "nMatrix", "Matrix", "denseMatrix"
+  "dgTMatrix", "lgCMatrix", "ngCMatrix", "dMatrix", "lMatrix", "nMatrix", "Matrix", "denseMatrix"
 )
 
 # Once Matrix is loaded, its classes are operands too, and its own generics get methods.

@@ -1,8 +1,9 @@
 # Products with scale(x, center, scale), which is never stored. `x` is dense or sparse.
 
-# The result has the functions `times` and `cross`, for matrices of doubles; the `center` and
-# `scale` that were used, or NULL; the `norms` of the columns, if either was; and `offset`, the norm
-# of what the products subtract, to which their rounding errors are proportional too.
+# The result has the functions `forward` and `backward`, which multiply a matrix of doubles by it
+# and by its transpose; the `center` and `scale` that were used, or NULL; the `norms` of the
+# columns, if either was; and `offset`, the norm of what the products subtract, to which their
+# rounding errors are proportional too.
 centred_matrix <- function(x, center, scale, degrees = max(1, nrow(x) - 1)) {
   rows <- nrow(x)
   center <- given_columns(center, x, "center", column_statistic(x, "mean"))
@@ -23,13 +24,18 @@ centred_matrix <- function(x, center, scale, degrees = max(1, nrow(x) - 1)) {
     # Such columns have few zeros, so they take no more room when they are dense.
     far <- intersect(far, which(offsets > 2 * norms))
   }
+  c(scaled_products(x, shifts, divisors, far), list(
+    center = center, scale = scale, norms = norms,
+    offset = norm(as.matrix(replace(offsets, far, 0)), "F")
+  ))
+}
+
+scaled_products <- function(x, shifts, divisors, far) {
   products <- shifted_products(x, unname(shifts), far)
   divisors <- as_device_vector(unname(divisors), like = device_anchor(x))
   list(
-    times = function(v) products$times(v / divisors),
-    cross = function(u) products$cross(u) / divisors,
-    center = center, scale = scale, norms = norms,
-    offset = norm(as.matrix(replace(offsets, far, 0)), "F")
+    forward = function(v) products$forward(v / divisors),
+    backward = function(u) products$backward(u) / divisors
   )
 }
 
@@ -54,16 +60,20 @@ column_statistic <- function(x, name) {
 }
 
 norms_about <- function(x, shifts) {
-  norms <- if (is_sparse(x)) {
-    within <- if (nrow(x) > 1L) (nrow(x) - 1) * column_statistic(x, "var") else 0
-    sqrt(within + nrow(x) * (column_statistic(x, "mean") - unname(shifts))^2)
-  } else {
-    column_norms(moved_columns(x, shifts))
-  }
+  norms <- if (is_sparse(x)) sparse_norms(x, shifts) else column_norms(moved_columns(x, shifts))
   if (anyNA(norms)) {
     stop_argument("infinite or missing values in 'x'")
   }
   norms
+}
+
+sparse_norms <- function(x, shifts) {
+  # Only columns whose squares could overflow or vanish are scaled, since that costs a gather.
+  powers <- floor(log2(pmax(column_statistic(abs(x), "max"), abs(unname(shifts)))))
+  scales <- 2^ifelse(is.finite(powers) & abs(powers) > 300, powers, 0)
+  if (any(scales != 1)) x <- sweep_sparse(as_gpu(x, "double"), 2L, scales, "/")
+  within <- if (nrow(x) > 1L) (nrow(x) - 1) * column_statistic(x, "var") else 0
+  scales * sqrt(within + nrow(x) * (column_statistic(x, "mean") - unname(shifts) / scales)^2)
 }
 
 moved_columns <- function(x, shifts) {
@@ -80,11 +90,11 @@ far_columns <- function(offsets, norm, type) {
 
 plain_products <- function(x) {
   type <- element_type(x)
-  forward <- if (is_sparse(x)) matrix_multiply else times
-  backward <- if (is_sparse(x)) cross_product else function(x, y) times(x, y, TRUE)
+  multiply <- if (is_sparse(x)) matrix_multiply else times
+  cross <- if (is_sparse(x)) cross_product else function(x, y) times(x, y, TRUE)
   list(
-    times = function(v) plain_matrix(forward(x, plain_matrix(v, type)), "double"),
-    cross = function(u) plain_matrix(backward(x, plain_matrix(u, type)), "double")
+    forward = function(v) plain_matrix(multiply(x, plain_matrix(v, type)), "double"),
+    backward = function(u) plain_matrix(cross(x, plain_matrix(u, type)), "double")
   )
 }
 
@@ -106,17 +116,19 @@ shifted_products <- function(x, shifts, far) {
     plain_products(plain_matrix(moved_columns(columns, shifts[tile]), element_type(x)))
   }
   list(
-    times = function(v) {
-      product <- whole$times(v * near)
+    forward = function(v) {
+      product <- whole$forward(v * near)
       product <- product - by_column(times(near_shifts, v, TRUE), product)
-      for (tile in tiles) product <- gpu_eval(product + of_tile(tile)$times(chosen_rows(v, tile)))
+      for (tile in tiles) {
+        product <- gpu_eval(product + of_tile(tile)$forward(chosen_rows(v, tile)))
+      }
       product
     },
-    cross = function(u) {
+    backward = function(u) {
       u <- gpu_eval(u)
       sums <- shaped(reduce_lines(u, c(1, dim(u)), "sum"), 1, ncol(u))
-      product <- whole$cross(u) - times(near_shifts, sums)
-      for (tile in tiles) product <- replaced_rows(product, tile, of_tile(tile)$cross(u))
+      product <- whole$backward(u) - times(near_shifts, sums)
+      for (tile in tiles) product <- replaced_rows(product, tile, of_tile(tile)$backward(u))
       product
     }
   )

@@ -41,15 +41,35 @@ summary.gpuvec_prcomp <- function(object, ...) {
   result
 }
 
+# R's method would give the number of components as that of the columns.
+print.gpuvec_prcomp <- function(x, print.x = FALSE, ...) {
+  dim <- dim(x$rotation)
+  cat(sprintf("Standard deviations (the first %d, of %d columns):\n", length(x$sdev), dim[1L]))
+  print(x$sdev, ...)
+  cat(sprintf("\nRotation (n x k) = (%d x %d):\n", dim[1L], dim[2L]))
+  print(x$rotation, ...)
+  if (print.x && !is.null(x[["x"]])) {
+    cat("\nRotated variables:\n")
+    print(x[["x"]], ...)
+  }
+  invisible(x)
+}
+
 # R's method would make a sparse `newdata` dense.
 predict.gpuvec_prcomp <- function(object, newdata, ...) {
   if (missing(newdata) || !is_sparse(newdata) && !is_host_sparse(newdata)) {
     return(NextMethod())
   }
   base_rules(chkDots(...))
-  x <- with_columns_of(dense_or_sparse(newdata, "newdata"), object$rotation)
+  x <- with_columns_of(if (is_sparse(newdata)) newdata else as_gpu(newdata), object$rotation)
+  shifts <- if (isFALSE(object$center)) double(ncol(x)) else object$center
+  divisors <- if (isFALSE(object$scale)) rep(1, ncol(x)) else object$scale
+  # No column of the original data varied more than the first component.
+  offsets <- abs(shifts / divisors)
+  spread <- object$sdev[1L]
+  far <- intersect(far_columns(offsets, spread, element_type(x)), which(offsets > 2 * spread))
   rotation <- plain_matrix(object$rotation, like = device_anchor(x))
-  scores <- centred_matrix(x, object$center, object$scale)$times(rotation)
+  scores <- scaled_products(x, shifts, divisors, far)$forward(rotation)
   handing_over(newdata)(plain_matrix(scores, element_type(x)), list(
     dim = dim(scores), dimnames = list(rownames(x), colnames(object$rotation))
   ))

@@ -30,7 +30,7 @@ truncated_svd <- function(x, k, centred, tol = NULL, maxit = 1000) {
   like <- device_anchor(x)
   # The basis has the shorter vectors.
   is_wide <- nrow(x) < ncol(x)
-  ways <- centred[if (is_wide) c("cross", "times") else c("times", "cross")]
+  ways <- centred[if (is_wide) c("backward", "forward") else c("forward", "backward")]
   half <- balancing_factor(ways[[1L]], min(dim(x)), like)
   ways <- lapply(ways, function(multiply) function(block) half * multiply(half * block))
   rounding <- function(greatest) rounding_share(type) * (greatest + centred$offset * half * half)
@@ -46,7 +46,7 @@ truncated_svd <- function(x, k, centred, tol = NULL, maxit = 1000) {
 
   d <- as_host(parts$d)
   residuals <- column_norms(ways[[2L]](parts$u) - vectors[[2L]] * by_column(d, vectors[[2L]]))
-  count_converged(
+  check_residuals(
     residuals, tol * d, rounding(d[1L]), max(dim(x)), found$converged, "singular values"
   )
   vectors <- with_usual_signs(if (is_wide) vectors else rev(vectors))

@@ -10,9 +10,11 @@ gpu_knn(x, k, query = NULL)
 }
 \arguments{
   \item{x}{A numeric matrix or data frame with a point in each row, on the host or the device. A
-    vector is one column. Missing and infinite values are an error.}
+    vector is one column. A sparse matrix is made dense, so reduce a wide one with \code{prcomp}
+    first. Missing and infinite values, and a \code{dist} object, are an error.}
   \item{k}{The number of neighbours.}
-  \item{query}{Points with the same columns as \code{x}. By default the queries are the rows of
+  \item{query}{Points with the same columns as \code{x}. If both have column names, they are
+    matched by name. By default the queries are the rows of
     \code{x}, and a row is not its own neighbour, though a copy of it is.}
 }
 \details{

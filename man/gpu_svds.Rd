@@ -2,6 +2,7 @@
 \alias{gpu_svds}
 \alias{prcomp.gpuvec_sparse}
 \alias{predict.gpuvec_prcomp}
+\alias{print.gpuvec_prcomp}
 \alias{summary.gpuvec_prcomp}
 \title{The largest singular values and their vectors}
 \description{
@@ -19,8 +20,9 @@ gpu_svds(x, k, center = FALSE, scale = FALSE, tol = NULL, maxit = 1000)
     column. A scale of zero is an error.}
   \item{tol}{The residual that a triplet may have, as a share of its value. The default is
     \code{1e-10}, or \code{1e-5} for floats.}
-  \item{maxit}{How many times the basis may fill up. Each takes from about 20 to a few hundred
-    products with a block of columns.}
+  \item{maxit}{The most iterations. The method, block Lanczos, builds up a set of vectors and then
+    restarts from the best of them. That is one iteration, and takes from about 20 to a few hundred
+    products with \code{x}.}
 }
 \details{
   For the centred and scaled matrix \eqn{A}, each triplet has \eqn{Av = du} to within rounding, and
@@ -30,8 +32,9 @@ gpu_svds(x, k, center = FALSE, scale = FALSE, tol = NULL, maxit = 1000)
 
   Rounding sets a floor under the residuals, as it does for \code{\link[base]{svd}}. It is a multiple of the
   precision times the largest value: typically 32, and at most \code{32 * sqrt(max(dim(x)))}. Centring
-  adds the norm of the means' matrix to that value, but no more than 10,000 times the value; larger means are
-  subtracted from the elements themselves.
+  can raise that floor, since the means are subtracted from each product: by a factor of at most
+  about 10,000 for doubles, or 5 for floats. Columns whose means would cost more are centred
+  element by element.
 
   The residuals are measured at the end. If any is too large, the result comes with a warning of class
   \code{gpuvec_warning_convergence}, whose field \code{converged} counts the good triplets.
@@ -44,7 +47,8 @@ gpu_svds(x, k, center = FALSE, scale = FALSE, tol = NULL, maxit = 1000)
 \section{Principal components}{
   For a sparse matrix on the device, \code{prcomp(x, rank. = k)} uses this method. Its \code{sdev} has
   only \code{k} values, so the result also has \code{totalvar}, the sum of all variances, from which
-  \code{summary} takes its proportions. \code{predict} keeps new data sparse too. Without \code{rank.}, the matrix is made dense.
+  \code{summary} takes its proportions. Use it in place of \code{sum(sdev^2)}.
+  \code{predict} keeps new data sparse too. Without \code{rank.}, the matrix is made dense.
 }
 \section{RSpectra}{
   \code{RSpectra::svds} and \code{RSpectra::eigs_sym} run on the device for dense and sparse matrices that
@@ -53,7 +57,7 @@ gpu_svds(x, k, center = FALSE, scale = FALSE, tol = NULL, maxit = 1000)
   above they return all \code{k} results, and not just those that have converged.
 
   For a dense matrix, \code{sigma} and \code{which = "SM"} compute the whole spectrum. For a sparse one,
-  \code{sigma} is a fallback to the host.
+  \code{sigma} is a fallback to the host, as is \code{RSpectra::eigs}.
 }
 \value{
   A list. Its parts are gpuvecs if \code{x} is on the device, and floats if \code{x} has floats.

@@ -50,8 +50,8 @@
 \section{Limits}{
   \describe{
     \item{Matrix}{A result with one of its classes is on the host, unless an operand is a
-      \link[=gpuvec-sparse]{sparse matrix on the device}. Outside accelerated code, constructors that fill a slot
-      directly may refuse a gpuvec or keep it, so give \code{Diagonal}, \code{sparseVector} and
+      \link[=gpuvec-sparse]{sparse matrix on the device}, or accelerated code multiplies by a sparse one. Outside accelerated code, constructors that fill a slot
+      directly may refuse a gpuvec or keep it, so give \pkg{Matrix}'s \code{Diagonal}, \code{sparseVector} and
       \code{sparseMatrix} a plain \code{x}. \code{as} converts to its virtual classes, \code{dgCMatrix} and \code{dgeMatrix}. gpuvec
       adds its methods once both packages are loaded, which takes about a second.}
     \item{vctrs}{Positions on the device can select, as in \code{tbl[order(x), ]}. A few functions, such

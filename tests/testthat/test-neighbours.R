@@ -101,6 +101,11 @@ test_that("bad arguments are errors", {
   refused(gpu_knn(x[0, ], 1), "only 0 possible neighbours")
   for (k in list(0, -1, 1.5, NA, 1:2, "1")) refused(gpu_knn(x, k), "`k` must be")
   refused(gpu_knn(x, 1, noise(2, 3)), "3 columns")
+  refused(gpu_knn(x, 1, x[1, ]), "drop = FALSE")
+  refused(gpu_knn(iris[1:2], 1, iris[2:3]), "column names")
+  refused(gpu_knn(dist(x), 1), "distances")
+  refused(gpu_knn(dist(as_gpu(x)), 1), "distances")
+  refused(gpu_knn(matrix(1i, 2, 2), 1), "type \"complex\"")
   refused(gpu_knn(x[, 0], 1), "no columns")
   for (value in c(NA, NaN, Inf)) {
     refused(gpu_knn(c(1, 2, value), 1), "values in 'x'")
@@ -122,4 +127,8 @@ test_that("points that do not fit are searched in parts", {
 test_that("a search is replayed on other points", {
   make <- function() list(g(matrix(rnorm(300), 100)))
   expect_replays(function(x) gpu_knn(x, 3), make, breaks = 1L, tolerance = 0)
+})
+
+test_that("columns are matched by name", {
+  expect_identical(gpu_knn(iris[1:4], 2, iris[1:2, 4:1]), gpu_knn(iris[1:4], 2, iris[1:2, 1:4]))
 })

@@ -2,7 +2,7 @@ source(test_path("fixtures", "tour.R"), local = TRUE)
 
 test_that("NAMESPACE has the registry's exports and S3 methods, and no others", {
   exports <- getNamespaceExports("gpuvec")
-  expect_setequal(exports[!grepl("^[.]__|gpu|^as_host$|^drop0$", exports)], attached_names)
+  expect_setequal(exports[!grepl("^[.]__|gpu|^(as_host|Diagonal|drop0)$", exports)], attached_names)
   declared <- getNamespaceInfo("gpuvec", "S3methods")
   others <- "^vec_|^(chooseOpsMethod|eigs_sym|svds)$"
   is_own <- declared[, 2L] == "gpuvec" & !grepl(others, declared[, 1L])

@@ -83,3 +83,32 @@ test_that("accelerated code builds a sparse matrix from arrays on the device", {
   )
   for (call in bad) expect_error(eval(call("with_gpu", call)), class = "gpuvec_error_argument")
 })
+
+test_that("the slots of other classes are an error", {
+  x <- random_sparse(4, 4, 9)
+  others <- list(
+    methods::as(x, "RsparseMatrix"), methods::as(x, "TsparseMatrix"), Matrix::crossprod(x),
+    Matrix::diagN2U(Matrix::triu(x))
+  )
+  for (other in lapply(others, as_gpu)) {
+    for (call in alist(other@x, (other * 2)@p, (other + t(other))@i, other@x <- 1)) {
+      expect_error(eval(call("with_gpu", call)), "uploaded as", class = "gpuvec_error_argument")
+    }
+  }
+})
+
+test_that("tests of its class answer as for the host copy", {
+  classes <- c("sparseMatrix", "dgCMatrix", "lgCMatrix", "CsparseMatrix", "Matrix", "matrix")
+  expect_resident(x = random_sparse(4, 4), classes = classes, function(x, classes) {
+    c(
+      sapply(classes, function(class) c(inherits(x, class), methods::is(x > 0, class))),
+      class(x) == "dgCMatrix", sum(methods::slot(x, "x")), sum((x %*% 1:4)@x)
+    )
+  })
+})
+
+test_that("a product uploads a sparse matrix of the host", {
+  expect_resident(x = sin(1:6), a = random_sparse(6, 6), most = 1, function(x, a) {
+    a %*% x + crossprod(a, x) + t(base::`%*%`(x, a)) + t(Matrix::tcrossprod(t(x), a))
+  })
+})

@@ -36,3 +36,25 @@ test_that("a logistic regression on a sparse design has its known gradient, also
     expect_equal(as_host(compiled(beta)), expected, tolerance = 1e-12)
   }
 })
+
+test_that("a parameter that is exactly zero keeps its entries", {
+  host <- Matrix::sparseMatrix(1:2, 1:2, x = c(1, 2))
+  a <- as_gpu(host)
+  expect_slopes <- function(code, expected) {
+    objective <- as.function(c(alist(b = ), call("sum", substitute(code))), parent.frame())
+    actual <- as_host(gpu_gradient(objective)(0 * expected))
+    expect_equal(actual, expected, label = deparse1(substitute(code)))
+  }
+  expect_slopes(a + b, 4)
+  expect_slopes((a - b) %*% c(1, 2), -6)
+  expect_slopes(sweep(a, 2, b, "+"), c(2, 2))
+  expect_slopes(cbind(a, b), c(1, 1))
+  expect_slopes(`[<-`(a, 1, , value = b), c(1, 1))
+  expect_slopes(`[<-`(a * b, 1, 1, value = 5), 2)
+  expect_slopes(`diag<-`(a, b), c(1, 1))
+  expect_slopes(drop0(a * b), 3)
+  expect_slopes(Matrix::Matrix(b %*% t(1:2), sparse = TRUE), c(3, 3))
+  expect_slopes(host %*% b, c(1, 2))
+  expect_slopes(host + b, 4)
+  expect_slopes(b * is_sparse(a / (b + 1)), 1)
+})

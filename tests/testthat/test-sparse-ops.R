@@ -13,7 +13,8 @@ test_that("what keeps zeros stays sparse", {
     x & TRUE, abs(x), sqrt(abs(x)), log1p(x^2), expm1(x), sin(x), sign(x), round(x, 1), floor(x),
     is.na(gaps), is.infinite(gaps), gaps * 2, gaps > 0, (x > 0) * 3L, x * v, v * x, x / v, x * 1:2,
     x * w, t(t(x) / w), x * m, x > v, sweep(x, 2, w, "/"), sweep(x, 1, v, `*`), drop0(x * (x > 0)),
-    drop0(gaps, 0.5), Matrix::triu(x), Matrix::tril(x, -1), Matrix::band(x, -1, 1)
+    drop0(gaps, 0.5), Matrix::triu(x), Matrix::tril(x, -1), Matrix::band(x, -1, 1),
+    pmin(gaps, 0.3), pmax(x, 0), pmax(x, y, -v), Diagonal(x = rowSums(x)) %*% y
   )
   expect_like_matrix(calls, inputs, sparse = TRUE)
   calls <- alist(x * v, v * x, m * x, t(t(x) / w))
@@ -41,7 +42,7 @@ test_that("the rest is dense", {
   calls <- alist(
     x + 1, 1 / x, x / 0, x * Inf, x * NA, x^0, 2^x, x == 0, x >= 0, !x, x - v, x / c(0, v[-1]),
     x + m, x / y, x == y, exp(x), cos(x), log(abs(x), 2), is.finite(gaps), cumsum(x),
-    sweep(x, 2, w), scale(x)
+    sweep(x, 2, w), scale(x), pmax(x, 0.3), pmax(0, x)
   )
   expect_like_matrix(calls, inputs, sparse = FALSE)
 })
@@ -59,4 +60,19 @@ test_that("operands that do not fit are errors", {
     expect_error(eval(call), class = "gpuvec_error_argument")
   }
   expect_warning(x * 1:5, class = "gpuvec_warning_shape")
+})
+
+test_that("scaling without centring stays sparse", {
+  for (by in list(TRUE, inputs$w)) {
+    actual <- scale(as_gpu(inputs$x[, c(1, 3, 4, 1)]), FALSE, by)
+    expected <- scale(inputs$x[, c(1, 3, 4, 1)], FALSE, by)
+    expect_true(is_sparse(actual))
+    expect_equal(as_dense(actual), expected[, ])
+    expect_equal(attr(actual, "scaled:scale"), attr(expected, "scaled:scale"))
+  }
+})
+
+test_that("a dense copy that does not fit says what it was", {
+  x <- as_gpu(Matrix::sparseMatrix(1, 1, x = 1, dims = c(1e6, 1e6)))
+  expect_error(gpu_eval(x + 1), "being made dense", class = "gpuvec_error_oom")
 })

@@ -42,7 +42,8 @@ test_that("assignments give what they give on a dense matrix", {
   statements <- alist(
     x[2, 3] <- 5, x[i, ] <- 0, x[, keep] <- v, x[i, 2:3] <- c(1, 0, 0, NA), x[, 1:3] <- y,
     x[x > 0.5] <- 0.5, x[pairs] <- 1:4, x[c(5, 5, 60)] <- 1:3, x[] <- 0, diag(x) <- 0,
-    diag(x) <- 1:7, x[0, ] <- 1, x["r2", ] <- TRUE
+    diag(x) <- 1:7, x[0, ] <- 1, x["r2", ] <- TRUE, x[c(NA, 2), 1] <- 9,
+    x[replace(x, 2, NA) > 0.5] <- 1
   )
   for (statement in statements) {
     run <- function(convert) {
@@ -64,4 +65,8 @@ test_that("binding takes sparse matrices, dense ones and vectors", {
   )
   expect_like_matrix(calls, inputs, sparse = TRUE)
   expect_like_matrix(alist(cbind(x, v), cbind(m, x)), inputs, sparse = TRUE, moved = c("v", "m"))
+})
+
+test_that("a factor chooses the rows that it does in Matrix", {
+  expect_like_matrix(alist(x[factor(c("r3", "r1")), ]), inputs)
 })

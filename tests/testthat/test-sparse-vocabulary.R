@@ -23,7 +23,8 @@ test_that("other functions get a host copy, which counts as a fallback", {
     chol(Matrix::forceSymmetric(crossprod(x))), kronecker(x, diag(2)), Matrix::isTriangular(x),
     methods::as(x, "TsparseMatrix"), summary(x)$x, all.equal(x, host),
     qr.coef(qr(x), 1:6), rowSums(x, sparseResult = TRUE), diff(x),
-    Matrix::cov2cor(crossprod(x)), methods::as(x, "denseMatrix")
+    Matrix::cov2cor(crossprod(x)), methods::as(x, "denseMatrix"), rep(x, 2),
+    suppressMessages(methods::as(x, "dgTMatrix")), Matrix::writeMM(x, nullfile())
   )
   for (call in calls) {
     run <- function() eval(call, list(x = as_gpu(host)))
@@ -34,6 +35,7 @@ test_that("other functions get a host copy, which counts as a fallback", {
   }
   expect_error(Matrix::Matrix(as_gpu(host)), class = "gpuvec_error_argument")
   expect_identical(drop0(host * 0), Matrix::drop0(host * 0))
+  expect_identical(list(Diagonal(2), Diagonal(x = 3)), Map(Matrix::Diagonal, 2:1, list(NULL, 3)))
 })
 
 test_that("functions that R runs on a dense copy have it on the device", {

@@ -13,6 +13,9 @@ test_that("a sparse matrix has the triplets of its dense form", {
   }
   expect_svds(tall, 3, seq_len(70), seq_len(70))
   expect_svds(tall * 0, 2)
+  for (size in c(1e170, 1e-170)) {
+    expect_near(gpu_svds(tall * size, 2, TRUE, TRUE)$d, svd(scale(as.matrix(tall)))$d[1:2])
+  }
   expect_identical(gpu_svds(tall, 2), on_host(gpu_svds(as_gpu(tall), 2)))
   expect_triplets(gpu_svds(as_gpu(tall, "float"), 3), as.matrix(tall), 1e-5, 2e-6)
 })
@@ -64,6 +67,10 @@ test_that("prcomp() gives the first components of the dense form", {
     expect_near(predict(ours, as.matrix(x)), as_host(ours$x))
     expect_near(predict(ours, as_gpu(x[1:9, 30:1])), as_host(ours$x)[1:9, , drop = FALSE])
   }
+  gaps <- replace(x[1:3, ], 2, NA)
+  expect_equal(predict(ours, gaps), predict(ours, as.matrix(gaps)))
+  expect_identical(dim(predict(ours, x[0, ])), c(0L, ncol(ours$rotation)))
+  expect_output(print(ours), "the first 4, of 30 columns")
   expect_error(predict(ours, x[, -1]), "columns", class = "gpuvec_error_argument")
   expect_null(prcomp(as_gpu(x), retx = FALSE, rank. = 2)[["x"]])
   expect_near(prcomp(as_gpu(x))$sdev, prcomp(as.matrix(x))$sdev)

@@ -61,7 +61,7 @@ wrapper_calls <- c(
 
 remedy_for <- function(call, frames) {
   if (any(vapply(frames, works_on_matrix, NA))) {
-    "Put the Matrix on the device with as_gpu()."
+    "Put the Matrix on the device with as_gpu(), after as.matrix() if it is dense."
   } else if (is.call(call) && is_call_of(call[[1L]], c("$", "[["))) {
     sprintf("Call gpu_accelerate(%s) in its place.", first_line(call[[1L]]))
   } else {

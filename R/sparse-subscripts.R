@@ -57,7 +57,7 @@ picked_numbers <- function(subscript, margin, x) {
   gpu_eval(numbers)
 }
 
-# Whether Matrix takes a factor for its labels, where R takes its codes. That depends on the version.
+# Whether Matrix takes a factor for its labels, where R takes its codes. Its versions may differ.
 reads_factor_labels <- function() {
   two <- load_matrix()$sparseMatrix(2L, 1L, x = 1, dimnames = list(c("a", "b"), NULL))
   two[factor("b"), 1L] == 1

@@ -74,7 +74,7 @@ gpu_gradient(f, value = FALSE)
     \code{log(x, base = p)} with a plain \code{x} \tab \code{log(x) / log(p)} \cr
     \code{family$linkinv(eta)}, or another function in a list \tab
       \code{linkinv <- gpu_accelerate(family$linkinv)}, before \code{f} \cr
-    \code{cbind(M, p)} with a plain sparse Matrix \tab \code{M <- as_gpu(M)}, before \code{f}
+    \code{M \%*\% p} with a dense Matrix \tab \code{M <- as_gpu(as.matrix(M))}, before \code{f}
   }
 }
 \section{Where there is no derivative}{

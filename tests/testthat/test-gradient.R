@@ -182,8 +182,8 @@ test_that("the function cannot catch the error, which names a remedy", {
   }
   skip_if_not_installed("Matrix")
   withr::local_options(gpuvec.fallback = "allow")
-  sparse <- Matrix::sparseMatrix(1:2, 1:2, x = 2)
-  fails(function(p) sum(methods::cbind2(sparse, p)), "as_gpu()")
+  dense <- Matrix::Matrix(1:4, 2)
+  fails(function(p) sum(dense %*% p), "as_gpu()")
 })
 
 test_that("each function of the vocabulary gives the right derivative or an error", {

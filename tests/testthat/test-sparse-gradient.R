@@ -41,7 +41,7 @@ test_that("a parameter that is exactly zero keeps its entries", {
   host <- Matrix::sparseMatrix(1:2, 1:2, x = c(1, 2))
   a <- as_gpu(host)
   expect_slopes <- function(code, expected) {
-    objective <- as.function(c(alist(b = ), call("sum", substitute(code))), parent.frame())
+    objective <- eval(bquote(function(b) sum(.(substitute(code)))), parent.frame())
     actual <- as_host(gpu_gradient(objective)(0 * expected))
     expect_equal(actual, expected, label = deparse1(substitute(code)))
   }

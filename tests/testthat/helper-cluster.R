@@ -1,3 +1,6 @@
+# Test files run in forks of one process, which would all listen on the same port.
+parallel:::setDefaultClusterOptions(port = 11000L + Sys.getpid() %% 1000L)
+
 # Workers inherit these variables, and find the package where this process did.
 local_worker_environment <- function(..., frame = parent.frame()) {
   variables <- c(

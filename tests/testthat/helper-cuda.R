@@ -77,7 +77,8 @@ mock_driver <- function(status) {
       "MemcpyHtoDAsync_v2", "MemsetD8Async", "ModuleGetFunction", "ModuleLoadData", "ModuleUnload",
       "StreamCreate", "StreamQuery", "StreamSynchronize", "StreamWaitEvent", "EventCreate",
       "EventRecord", "MemHostRegister_v2", "MemHostUnregister", "Memcpy2DAsync_v2", "MemFree_v2",
-      "ModuleGetGlobal_v2"
+      "ModuleGetGlobal_v2", "StreamBeginCapture_v2", "StreamEndCapture", "GraphLaunch",
+      "GraphInstantiateWithFlags", "GraphDestroy", "GraphExecDestroy"
     )))
   )
 }

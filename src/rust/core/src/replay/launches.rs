@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rayon::ThreadPool;
 
-use super::recorder::{Notes, Recorder, TOO_LARGE};
+use super::notes::{Notes, TOO_LARGE};
+use super::recorder::Recorder;
 use super::{Command, Role, Slot, Slots};
 use crate::backend::{Capacity, Carry, DirectCopies, Runs, Target};
 use crate::function::Report;

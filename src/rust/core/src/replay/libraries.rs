@@ -1,6 +1,7 @@
 //! Records work on matrices, and the user's own kernels.
 
-use super::recorder::{Notes, Recorder};
+use super::notes::Notes;
+use super::recorder::Recorder;
 use super::{Role, Slot, Slots};
 use crate::kernel::{Geometry, Kernel};
 use crate::linalg::small::SmallJob;

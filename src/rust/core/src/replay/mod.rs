@@ -1,6 +1,6 @@
 //! Records the backend's work during one run of a function, and does it again on other values.
 //!
-//! - `recorder` stands between the engine and its backend, and lists each call as a [`Command`].
+//! - `recorder` stands between the engine and its backend, and `notes` lists each call as a [`Command`].
 //! - `launches` and `libraries` turn each kind of call into one.
 //! - `plan` drops the commands that no result needs, and lets buffers share memory.
 //! - `merge` makes one kernel of several elementwise ones.
@@ -12,6 +12,7 @@
 mod launches;
 mod libraries;
 mod merge;
+mod notes;
 mod plan;
 mod recorder;
 mod run;
@@ -21,8 +22,9 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+pub use notes::Abandoned;
+pub use recorder::Output;
 pub(crate) use recorder::Recorder;
-pub use recorder::{Abandoned, Output};
 pub use run::{is_replaying, Arguments, Outcome, Results};
 
 use crate::graph::WeakArray;

@@ -1,10 +1,7 @@
 # These take the whole card, so nothing else may use it meanwhile.
 
-# A function with a loop gives results that have no recipe, and so keep their memory.
-adding <- quote(gpuvec::gpu_function(function(x, i) {
-  for (turn in 1:2) if (turn == 1L) x <- x + i
-  x
-}))
+# The result of an assignment has no recipe, and so keeps its memory.
+adding <- quote(function(x, i) `[<-`(x + i, 1L, value = x[[1L]] + i))
 
 test_that("the main job runs, and gives its memory back to the driver", {
   skip_unless_gpu()

@@ -112,7 +112,7 @@ distribution_partials <- function(name) {
   flags <- operands[-seq_along(family$scores)]
   switch(substring(name, 1L, 1L),
     d = lapply(family$scores, function(score) {
-      if (!is.null(score)) bquote(chain(pick(.(flags[[1L]]), 1, y), .(score)))
+      if (!is.null(score)) bquote(chain(when(.(flags[[1L]]), 1, y), .(score)))
     }),
     p = tail_partials(stem, operands[seq_along(family$scores)], flags[[1L]], flags[[2L]]),
     q = quantile_partials(stem, operands[seq_along(family$scores)], flags[[1L]], flags[[2L]])
@@ -136,10 +136,10 @@ tail_partials <- function(stem, operands, lower, as_log) {
   family <- families[[stem]]
   point <- if (family$is_discrete) quote(floor(a + 1e-7)) else quote(a)
   density <- at_point(log_density_code(stem, operands), point)
-  weight <- bquote(chain(pick(.(lower), 1, -1), exp(.(density) - pick(.(as_log), y, 0))))
+  weight <- bquote(chain(when(.(lower), 1, -1), exp(.(density) - when(.(as_log), y, 0))))
   of_parameters <- Map(function(drift, at) {
     if (identical(drift, NA)) {
-      bquote(chain(pick(.(as_log), 1, y), .(shape_slope_code(stem, operands, lower, at))))
+      bquote(chain(when(.(as_log), 1, y), .(shape_slope_code(stem, operands, lower, at))))
     } else if (!is.null(drift)) {
       bquote(chain(.(weight), .(at_point(drift, point))))
     }
@@ -151,13 +151,13 @@ tail_partials <- function(stem, operands, lower, as_log) {
 quantile_partials <- function(stem, operands, lower, as_log) {
   drifts <- families[[stem]]$drifts
   density <- at_point(log_density_code(stem, operands), quote(y))
-  per_density <- function(log_mass) bquote(pick(.(lower), 1, -1) * exp(.(log_mass) - .(density)))
+  per_density <- function(log_mass) bquote(when(.(lower), 1, -1) * exp(.(log_mass) - .(density)))
   of_parameters <- Map(function(drift, at) {
     if (!identical(drift, NA)) {
       return(call("-", at_point(drift, quote(y))))
     }
     slope <- at_point(shape_slope_code(stem, operands, lower, at), quote(y))
-    bquote(-chain(.(per_density(bquote(pick(.(as_log), a, log(a))))), .(slope)))
+    bquote(-chain(.(per_density(bquote(when(.(as_log), a, log(a))))), .(slope)))
   }, drifts, seq_along(drifts) + 1L)
-  c(list(per_density(bquote(pick(.(as_log), a, 0)))), of_parameters)
+  c(list(per_density(bquote(when(.(as_log), a, 0)))), of_parameters)
 }

@@ -2,7 +2,7 @@
 #
 # A formula has the operands `a` to `f`, as in the engine's tables, and the result `y`. Each may be
 # a plain number, an array, or the tree of a gpu_function(). So a formula uses only the operators,
-# the Math group, row_of() and pick().
+# the Math group, row_of() and when().
 
 # A row of the engine's tables.
 row_of <- function(name, ...) {
@@ -17,7 +17,7 @@ row_of <- function(name, ...) {
 }
 
 # As select(). For a plain test, only the branch that is taken is evaluated.
-pick <- function(test, yes, no) {
+when <- function(test, yes, no) {
   if (is.object(test) || is.na(test)) row_of("ifelse", test, yes, no) else if (test) yes else no
 }
 
@@ -36,14 +36,14 @@ partials_of <- function(name, arity) {
 
 # Operands that tie share the derivative.
 chosen_operand <- alist(
-  pick(row_of("identical", y, b), pick(row_of("identical", y, a), 0.5, 0), 1),
-  pick(row_of("identical", y, b), pick(row_of("identical", y, a), 0.5, 1), 0)
+  when(row_of("identical", y, b), when(row_of("identical", y, a), 0.5, 0), 1),
+  when(row_of("identical", y, b), when(row_of("identical", y, a), 0.5, 1), 0)
 )
 
 # The derivative of the `part` of a function of a complex number, in the part `side` of that number.
 # `slope` has the parts of the complex derivative.
 holomorphic <- function(slope, side, part) {
-  if (side == 0) pick(part, slope[[2L]], slope[[1L]]) else pick(part, slope[[1L]], -slope[[2L]])
+  if (side == 0) when(part, slope[[2L]], slope[[1L]]) else when(part, slope[[1L]], -slope[[2L]])
 }
 
 complex_of <- function(name, ...) {
@@ -105,7 +105,7 @@ partials <- list(
   term = alist(b, a),
   chain = alist(b, a),
 
-  ifelse = alist(0, pick(a, 1, 0), pick(a, 0, 1)),
+  ifelse = alist(0, when(a, 1, 0), when(a, 0, 1)),
   pmin = chosen_operand, pmax = chosen_operand, min = chosen_operand, max = chosen_operand,
 
   # A draw has a derivative where it is a smooth function of a standard one.

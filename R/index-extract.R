@@ -37,7 +37,7 @@ subscript_on_host <- function(operator, x, subscripts, ...) {
   }
   subscripts <- subscripts_of(..., .count = count)
   drop <- missing(drop) || !isFALSE(as.logical(drop)[1L])
-  if (count == 1L && is.object(subscripts[[1L]]) && is_base_rank(sys.parent())) {
+  if (is.object(subscripts[[1L]]) && is_base_rank(sys.parent(), count)) {
     return(subscript_on_host(quote(`[`), fall_back(x, "rank"), subscripts))
   }
   result <- native(.Call(wrap__subscript_read, x, subscripts, drop, parent.frame()))
@@ -50,8 +50,8 @@ subscript_on_host <- function(operator, x, subscripts, ...) {
 
 # Base R's rank(), which the tests in stats use, compares an object with a class in R code, two
 # elements at a time. It first takes those that are not NA, and is far faster if they come plain.
-is_base_rank <- function(frame) {
-  frame > 0L && identical(sys.function(frame), base::rank)
+is_base_rank <- function(frame, subscripts) {
+  subscripts == 1L && frame > 0L && identical(sys.function(frame), base::rank)
 }
 
 # For host data and complex numbers, and for a read that the caller counts as a fallback.

@@ -38,13 +38,16 @@ variance <- function(x, y = NULL, na.rm = FALSE, use) {
   if (na.rm || !is_vector_operand(x) || !is_vector_operand(y)) {
     return(by_rule(c("everything", "na.or.complete")[na.rm + 1L]))
   }
+  vector_covariance(x, y)
+}
+
+vector_covariance <- function(x, y) {
   if (length(x) != length(y)) {
     stop_argument("incompatible dimensions")
   }
-  if (is_tracing()) traced_covariance(x, y) else native(.Call(wrap__summary_covariance, x, y))
-}
-
-traced_covariance <- function(x, y) {
+  if (!is_tracing()) {
+    return(native(.Call(wrap__summary_covariance, x, y)))
+  }
   deviations <- function(v) as_device_vector(v, "double") - reduce_all(v, "mean")
   covariance <- reduce_all(deviations(x) * deviations(y), "sum") / (length(x) - 1)
   select(length(x) < 2L | anyNA.gpuvec(x) | anyNA.gpuvec(y), NA_real_, covariance)

@@ -112,17 +112,20 @@ if ("lines" %in% parts) {
   sparse <- gpuvec:::dense_to_sparse(sweep(uniform(2100, 5), 2L, c(0, 0.005, 0.1, 1, 0.5), "<"))
   for (width in c(1, 3, 70)) gpu_sync(crossprod(sparse, uniform(2100, width)))
   gpu_sync(apply(sparse, 2L, var))
+  # The longest lines that a block sorts, and lines of an array, in the narrow types.
+  gpu_sync(apply(uniform(4096, 2), 2L, median))
+  for (type in c("integer", "float")) {
+    gpu_sync(apply(`dim<-`(as_gpu(m * 9, type), c(7, 10, 45)), c(1L, 3L), quantile))
+  }
+}
+
+if ("lines" %in% parts) {
   # A recording: its copies, a merged kernel with draws, and a graph.
   walk <- gpu_compile(function(x, y) {
     for (step in 1:8) x <- ifelse(gpu_runif(length(x)) < 0.5, x + gpu_rnorm(length(x)), x)
     list(x / sum(x), cumsum(sort(y)))
   })
   for (call in 1:3) gpu_sync(walk(uniform(9001, 1), as_gpu(c(3L, call, 2L)))[[1L]])
-  # The longest lines that a block sorts, and lines of an array, in the narrow types.
-  gpu_sync(apply(uniform(4096, 2), 2L, median))
-  for (type in c("integer", "float")) {
-    gpu_sync(apply(`dim<-`(as_gpu(m * 9, type), c(7, 10, 45)), c(1L, 3L), quantile))
-  }
 }
 
 cat(gpu_stats()$launches, "launches\n")

@@ -1,33 +1,31 @@
-# Six calls of a compiled loop on `card`: whether each is right, and its launches by the driver.
-compiled_calls <- function(card) {
-  on_card(card, {
-    a <- as_gpu(matrix(1:9 / 45, 3))
-    f <- function(x, rate) {
-      for (i in 1:4) x <- (a %*% x) / sum(x) + rate * gpu_runif(6)
-      list(x, max(x))
-    }
-    compiled <- gpu_compile(f)
-    vapply(1:6, FUN.VALUE = c(right = 0, launches = 0), function(call) {
-      x <- gpu_eval(as_gpu(matrix(1:6 + call, 3) + 0))
-      # This releases cuBLAS's workspace, and the recording's memory.
-      if (call == 5) gpu_gc()
-      run <- function(f) withr::with_seed(call, lapply(f(x, call / 10), as_host))
-      expected <- run(f)
-      before <- driver_counts()$launches
-      c(identical(run(compiled), expected), driver_counts()$launches - before)
-    })
+# Six calls of a compiled loop: whether each is right, and its launches by the driver.
+compiled_calls <- quote({
+  a <- as_gpu(matrix(1:9 / 45, 3))
+  f <- function(x, rate) {
+    for (i in 1:4) x <- (a %*% x) / sum(x) + rate * gpu_runif(6)
+    list(x, max(x))
+  }
+  compiled <- gpu_compile(f)
+  vapply(1:6, FUN.VALUE = c(right = 0, launches = 0), function(call) {
+    x <- gpu_eval(as_gpu(matrix(1:6 + call, 3) + 0))
+    # This releases cuBLAS's workspace, and the recording's memory.
+    if (call == 5) gpu_gc()
+    run <- function(f) withr::with_seed(call, lapply(f(x, call / 10), as_host))
+    expected <- run(f)
+    before <- driver_counts()$launches
+    c(identical(run(compiled), expected), driver_counts()$launches - before)
   })
-}
+})
 
 test_that("a replay is one graph between two copies, and is captured again when it must be", {
-  calls <- compiled_calls("")
+  calls <- do.call(on_card, list("", compiled_calls))
   expect_identical(calls["right", ], rep(1, 6))
   expect_identical(calls["launches", c(3, 4, 6)], c(3, 3, 3))
   expect_gt(min(calls["launches", c(2, 5)]), 10)
 })
 
 test_that("a card with a watchdog gets no graph", {
-  calls <- compiled_calls("watchdog")
+  calls <- do.call(on_card, list("watchdog", compiled_calls))
   expect_identical(calls["right", ], rep(1, 6))
   expect_gt(min(calls["launches", -1]), 10)
 })

@@ -16,7 +16,7 @@ converter <- function(type) {
 
 as_vector_on_device <- function(x, mode = "any") {
   if (identical(mode, "list") && has_traced_elements(x)) {
-    return(`names<-`(lapply(seq_along(x), function(at) x[[at]]), names(x)))
+    return(`names<-`(listed_elements(x), names(x)))
   }
   type <- unname(c(any = typeof(x), numeric = "double")[mode[1L]])
   type <- if (is.na(type)) mode else type

@@ -29,7 +29,7 @@ is_gpu <- function(x) {
 
 gpu_type <- function(x) {
   check_gpu(x)
-  type_of(if (is_sparse(x)) x@values else x)
+  type_of(device_anchor(x))
 }
 
 # Real ones, that is. See complex-array.R for the others.

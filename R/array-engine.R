@@ -129,7 +129,7 @@ scan_lines <- function(x, extents, name) {
 # The statistic `name` of all the elements, as a plain double or a traced one.
 reduce_all <- function(x, name, na.rm = FALSE) {
   if (tracing$is_on) {
-    return(traced(reduce_lines(x, c(1, length(x), 1), name, na.rm)))
+    return(traced(reduce_lines(x, one_line(x), name, na.rm)))
   }
   native(.Call(wrap__summary_statistic, x, name, na.rm))
 }

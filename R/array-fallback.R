@@ -9,7 +9,7 @@ fall_back <- function(x, reader) {
   if (is_device_frame(x)) {
     return(with_columns(x, lapply(x, fall_back, reader)))
   }
-  count_fallback(if (is_sparse(x)) x@values else x, reader)
+  count_fallback(device_anchor(x), reader)
   as_host(x)
 }
 

@@ -37,7 +37,7 @@ math <- function(name, x, ...) {
     return(if (is.complex(x)) complex_math(name, x, ...) else call_on_host(name, x, ...))
   }
   if (any(name == scans)) {
-    return(named_by(scan_lines(x, c(1, length(x), 1), name), names_of(x)))
+    return(named_by(scan_lines(x, one_line(x), name), names_of(x)))
   }
   second <- switch(name,
     log = log_base(...),

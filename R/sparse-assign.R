@@ -53,7 +53,7 @@ with_cells <- function(x, cells, value) {
 }
 
 assigned_type <- function(x, value) {
-  type <- common_type(list(x@values, if (is_sparse(value)) value@values else value))
+  type <- common_type(list(x@values, device_anchor(value)))
   if (type == "integer") "double" else type
 }
 

@@ -22,6 +22,11 @@ is_sparse <- function(x) {
   isS4(x) && inherits(x, "gpuvec_sparse")
 }
 
+# An array on the device of a dense or sparse matrix, and of its type.
+device_anchor <- function(x) {
+  if (is_sparse(x)) x@values else x
+}
+
 new_cache <- function() {
   new.env(hash = FALSE, parent = emptyenv())
 }

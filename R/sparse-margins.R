@@ -6,7 +6,7 @@ Summary.gpuvec_sparse <- function(..., na.rm = FALSE) {
     if (!is_sparse(x)) {
       return(list(x))
     }
-    c(list(x@values), if (entry_count(x) < length(x)) list(vector(typeof(x@values), 1L)))
+    c(list(x@values), if (entry_count(x) < length(x)) list(zero_of(x)))
   })
   do.call(.Generic, c(unlist(parts, FALSE), na.rm = na.rm))
 }

@@ -134,11 +134,6 @@ shifted_products <- function(x, shifts, far) {
   )
 }
 
-# An array on the device of a dense or sparse matrix, and of its type.
-device_anchor <- function(x) {
-  if (is_sparse(x)) x@values else x
-}
-
 element_type <- function(x) {
   real_type(device_anchor(x))
 }

@@ -8,11 +8,11 @@ is_tracing <- function() {
   tracing$is_on
 }
 
-with_tracing <- function(code, is_on = TRUE) {
+with_tracing <- function(code) {
   set <- function(is_on) native(.Call(wrap__tracing_set, tracing$is_on <- is_on))
   before <- tracing$is_on
   on.exit(set(before))
-  set(is_on)
+  set(TRUE)
   code
 }
 
@@ -69,7 +69,11 @@ with_traced_loops <- function(code) {
 }
 
 loop_values <- function(x) {
-  if (tracing$is_on && is_operand(x) && is_gpu(x)) lapply(seq_along(x), function(at) x[[at]]) else x
+  if (tracing$is_on && is_operand(x) && is_gpu(x)) listed_elements(x) else x
+}
+
+listed_elements <- function(x) {
+  lapply(seq_along(x), function(at) x[[at]])
 }
 
 # A member of the Summary group, or NULL if base R must judge the `arguments`.

@@ -28,7 +28,7 @@ run_block <- function(code, caller, scope) {
   start_accelerating()
   known <- list(evaluating = evaluating_functions(code, caller))
   code <- with_device_subscripts(with_traced_loops(with_effects_observed(code, "")), known)
-  code <- assigning_in_place(with_scaled_identities(code), frame, caller)
+  code <- assigning_in_place(with_loop_hooks(with_scaled_identities(code)), frame, caller)
   if (should_compile(code)) code <- compiler::compile(code, frame, list(suppressAll = TRUE))
   eval(code, frame)
 }

@@ -112,8 +112,10 @@ copy_in_scope <- function(fun, compiles = TRUE) {
   scope <- scope_under(home)
   bind_names(scope, names_in_closure(unmasked(fun)))
   # The copy has no byte code, which would have base R's primitives built in.
-  code <- with_effects_observed(rewritten_body(fun), environmentName(topenv(home, NULL)))
+  package <- environmentName(topenv(home, NULL))
+  code <- with_effects_observed(rewritten_body(fun), package)
   if (!is_package_code(home)) code <- with_traced_loops(code)
+  if (!is.element(package, r_packages)) code <- with_loop_hooks(code)
   copy <- `attr<-`(with_body(fun, code), "srcref", attr(fun, "srcref"))
   environment(copy) <- scope
   if (compiles && !is_package_code(home)) compiled_if_looping(copy) else copy

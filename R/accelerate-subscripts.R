@@ -175,7 +175,8 @@ subset_any <- function(x, ...) {
 # `x`, for subscripts that come from `...`. A long vector is not uploaded for a few of its elements.
 moved_for <- function(x, ...) {
   size <- if (!is.object(x)) device_length(...) else 0
-  if (size > 1 && holds_numbers(x) && length(x) <= max(small_array, 16 * size)) as_operand(x) else x
+  is_moved <- size >= least_kept() && holds_numbers(x) && length(x) <= max(small_array, 16 * size)
+  if (is_moved) as_operand(x) else x
 }
 
 # The length of the first object in `...` if that is a gpuvec, and otherwise zero. What follows
@@ -216,7 +217,7 @@ assigning_any <- function(code, rewritten, known) {
 # target.
 moving <- function(value, move, ...) {
   is_needed <- is.object(value) && device_length(value) >= least_kept() ||
-    ...length() > 0L && device_length(...) > 1
+    ...length() > 0L && device_length(...) >= least_kept()
   if (is_needed && (is_operand(value) || is_complex_operand(value))) {
     frame <- parent.frame()
     if (evaluate_in(frame, as.call(list(can_move, move[[2L]])))) evaluate_in(frame, move)

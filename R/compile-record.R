@@ -44,11 +44,11 @@ note_checks <- function(count) {
 }
 
 # Gives the `recording` and the `result`, or a `reason`. Plain numbers are inputs, until a run shows
-# that R itself needs their values.
-record <- function(f, arguments, state) {
+# that R itself needs their values. `trial` makes a run, and takes the labels of those.
+record <- function(trial) {
   fixed <- character()
   repeat {
-    outcome <- trial_run(f, arguments, state, input_kinds(fixed, state$made == 0))
+    outcome <- trial(fixed)
     more <- if (isTRUE(outcome$is_error)) outcome$numbers else outcome$numbers[outcome$read]
     if (all(more %in% fixed)) {
       return(outcome)
@@ -57,13 +57,18 @@ record <- function(f, arguments, state) {
   }
 }
 
-trial_run <- function(f, arguments, state, kind_of) {
+trial_call <- function(f, arguments, state, fixed) {
   # This may force arguments of enclosing functions, whose effects are no part of the trial.
-  watch <- new_watch(state$changing, kind_of)
+  watch <- new_watch(state$changing, input_kinds(fixed, state$made == 0))
   refusal <- unless_abandoned(watch_call(watch, f, arguments), only_errors = TRUE)
   if (!is.null(refusal)) {
     return(refusal["reason"])
   }
+  trial_run(watch, arguments, function(stand_ins) call_with(state$accelerated, stand_ins))
+}
+
+# `run` takes the `arguments`, with stand-ins for their inputs.
+trial_run <- function(watch, arguments, run) {
   native(.Call(wrap__recording_prepare))
   watch$seed <- current_seed()
   if (is.null(watch$seed)) set.seed(NULL)
@@ -80,7 +85,7 @@ trial_run <- function(f, arguments, state, kind_of) {
     restore_variables(watch)
     if (is.null(outcome$recording)) set_seed(watch$seed)
   })
-  outcome <- unless_abandoned(traced_run(state$accelerated, arguments, watch, output))
+  outcome <- unless_abandoned(traced_run(run, arguments, watch, output))
   ended <- native(.Call(wrap__recording_end))
   if (!is.null(ended)) {
     outcome <- list(reason = if (is.character(ended)) ended else "reads its plain numbers")
@@ -105,22 +110,24 @@ unless_abandoned <- function(code, only_errors = FALSE) {
   )
 }
 
-traced_run <- function(accelerated, arguments, watch, output) {
+traced_run <- function(run, arguments, watch, output) {
   form <- form_of(arguments, watch$kind_of)
   for (outer in watch$arrays) native(.Call(wrap__recording_outer, outer[[1L]], outer[[2L]]))
   result <- with_tracing({
     stand_ins <- with_stand_ins(watch, form, arguments)
     assign_stand_ins(watch)
-    native(.Call(wrap__recording_start))
-    call_with(accelerated, stand_ins)
+    native(.Call(wrap__recording_start, watch$max_calls))
+    run(stand_ins)
   })
   if (length(rawConnectionValue(output)) > 0L) abandon_recording("prints")
   check_unchanged(watch)
   # A replay returns the same names, so it must check what picked them.
   read_picked_names(result)
   result <- without_own_caches(result)
-  forms <- c(list(form_of(result, result_kind)$pointer, form$pointer), watch$forms)
-  finished <- native(.Call(wrap__recording_finish, result, forms, watch$places))
+  is_iteration <- !is.null(watch$loop)
+  result_form <- form_of(result, if (is_iteration) watch$kind_of else result_kind)
+  forms <- c(list(result_form$pointer, form$pointer), watch$forms)
+  finished <- native(.Call(wrap__recording_finish, result, forms, watch$places, is_iteration))
   if (!is.null(finished)) {
     check_draws(watch, native(.Call(wrap__recording_info, finished[[1L]]))$draws)
     list(result = finished[[2L]], recording = list(

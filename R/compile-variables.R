@@ -16,12 +16,12 @@ unrecorded_functions <- c(
 )
 
 # The places that are `changing` become inputs, by `kind_of`. `arrays` are the constants among the
-# values, each with its label.
+# values, each with its label. loop-watch.R adds a `loop`.
 new_watch <- function(changing, kind_of) {
   list2env(list(
     places = list(), values = list(), forms = list(), stand_ins = list(), inputs = character(),
     arrays = list(), seen = utils::hashtab(), changing = changing, kind_of = kind_of,
-    has_started = FALSE
+    has_started = FALSE, max_calls = Inf
   ))
 }
 
@@ -46,10 +46,14 @@ changed_places <- function(places, forms) {
 }
 
 watch_call <- function(watch, f, arguments) {
-  for (option in c("gpuvec.fallback", "gpuvec.tf32")) watch_option(watch, option)
+  watch_options(watch)
   watch_function(watch, f)
   watch_value(watch, arguments)
   NULL
+}
+
+watch_options <- function(watch) {
+  for (option in c("gpuvec.fallback", "gpuvec.tf32")) watch_option(watch, option)
 }
 
 watch_option <- function(watch, name) {
@@ -90,6 +94,7 @@ watch_value <- function(watch, x, label = NULL) {
   if (inherits(x, c("data.table", "hashtab"))) {
     abandon_recording(sprintf("reads a %s, which can change unseen", class(x)[1L]))
   }
+  check_inert(watch, x)
   is_constant <- is_gpu(x) && !is_sparse(x) && !is.null(label)
   if (is_constant) watch$arrays <- c(watch$arrays, list(list(x, as_text(label))))
   if (is.environment(x)) {
@@ -125,6 +130,10 @@ variable_names <- function(home) {
 }
 
 watch_variable <- function(watch, name, home) {
+  check_safe_read(watch, name, home)
+  if (is_loop_variable(watch, name, home)) {
+    return()
+  }
   if (name == "...") {
     watch_place(watch, home, as.call(list(list, quote(...))))
   } else if (!is_missing_argument(name, home)) {
@@ -142,7 +151,7 @@ is_missing_argument <- function(name, home) {
 watch_function <- function(watch, f) {
   home <- outside_scope(environment(f) %or% baseenv())
   is_r_own <- is_library(home) && is.element(environmentName(home), r_packages)
-  if (is_r_own || !is_new(watch, f)) {
+  if (is_r_own || !is.null(watch$loop) && isS4(f) || !is_new(watch, f)) {
     return()
   }
   if (inherits(f, c("gpuvec_compiled", "gpuvec_function"))) {
@@ -154,7 +163,11 @@ watch_function <- function(watch, f) {
   if (methods::is(f, "genericFunction")) {
     return(watch_value(watch, methods::findMethods(f)@.Data))
   }
-  names <- free_names(call("function", formals(f), body(f)))
+  watch_names(watch, free_names(call("function", formals(f), body(f))), home)
+}
+
+# `names` are from free_names().
+watch_names <- function(watch, names, home) {
   for (at in seq_along(names)) watch_name(watch, names[[at]], home, names(names)[at] == "call")
 }
 
@@ -180,6 +193,7 @@ watch_name <- function(watch, name, home, is_called = FALSE) {
 # Says whether the search ends in this frame.
 watch_in_frame <- function(watch, name, home, is_here, is_called) {
   if (is_new(watch, home)) watch_methods(watch, home)
+  if (is_here && !is.null(watch$loop)) check_named(watch, name, home)
   # What was attached may be detached, or hidden.
   is_attached <- all(is_here, !is.null(attr(home, "name")))
   if (is_attached) watch_place(watch, globalenv(), call("get0", name))
@@ -200,8 +214,9 @@ watch_methods <- function(watch, home) {
       is.element(generic, c("Math", "Ops", "Summary", "Complex")) || exists(generic, home)
     }
     is_method <- any(vapply(substring(name, 1L, dots - 1L), is_generic, NA)) &&
+      (is.null(watch$loop) || !has_unsafe_read(name, home)) &&
       !is_missing_argument(name, home) && is.function(home[[name]])
-    if (is_method) watch_variable(watch, name, home)
+    if (is_method) watch_in_frame(watch, name, home, TRUE, TRUE)
   }
 }
 
@@ -209,8 +224,10 @@ watch_methods <- function(watch, home) {
 watch_packaged <- function(watch, name, home) {
   package <- sub("^package:", "", environmentName(home))
   if (is.element(package, r_packages)) {
-    if (is.element(name, unrecorded_functions)) abandon_recording(sprintf("calls %s()", name))
+    is_unseen <- !is.null(watch$loop) && is.element(package, setdiff(uncopied_packages, "gpuvec"))
+    if (is_unseen || is.element(name, unrecorded_functions)) abandon_recording(sprintf("calls %s()", name))
   } else if (is_new(watch, home, name)) {
+    if (!is.null(watch$loop)) note_copied(watch, get0(name, home), home)
     watch_value(watch, get0(name, home), if (!watch$has_started) name)
   }
 }

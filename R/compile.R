@@ -104,7 +104,7 @@ call_anew <- function(home, arguments) {
     return(call_with(state$accelerated, arguments))
   }
   drop_outdated(state)
-  outcome <- record(f, arguments, state)
+  outcome <- record(function(fixed) trial_call(f, arguments, state, fixed))
   state$latest <- outcome$recording$pointer
   state$spent <- if (isTRUE(outcome$is_error)) 0 else elapsed_seconds() - start
   state$misses <- state$misses + if (is.null(outcome$reason)) 1 else misses_if_abandoned

@@ -229,7 +229,8 @@ translate_frame <- function(f, promises, code, caller) {
   if ("..." %in% names(defaults)) {
     refuse_code(code, caller, "a function with `...` has no fixed arguments")
   }
-  names <- union(names(defaults), assigned_names(body(f)))
+  statements <- as_written(body(f))
+  names <- union(names(defaults), assigned_names(statements))
   variables <- stats::setNames(unit$variables + seq_along(names), names)
   unit$variables <- unit$variables + length(names)
   scope <- list(
@@ -241,7 +242,7 @@ translate_frame <- function(f, promises, code, caller) {
     initial <- promises[[name]] %or% initial_value(name, defaults, scope)
     list(variables[[name]], initial, name %in% names(defaults))
   })
-  node("frame", scope$frame, bindings, translate(body(f), scope))
+  node("frame", scope$frame, bindings, translate(statements, scope))
 }
 
 initial_value <- function(name, defaults, scope) {

@@ -10,6 +10,7 @@ void gpuvec_init_unwind(void);
 SEXP gpuvec_resume_jump(SEXP arguments);
 SEXP gpuvec_take_interrupt(SEXP arguments);
 SEXP gpuvec_still_hides(SEXP arguments);
+SEXP gpuvec_binding_kind(SEXP arguments);
 SEXP gpuvec_has_formals(SEXP arguments);
 SEXP gpuvec_evaluate(SEXP call, SEXP primitive, SEXP arguments, SEXP caller);
 SEXP gpuvec_nearest_scope(SEXP arguments);
@@ -21,6 +22,7 @@ static const R_ExternalMethodDef routines[] = {
     {"resume_jump", (DL_FUNC)&gpuvec_resume_jump, 0},
     {"take_interrupt", (DL_FUNC)&gpuvec_take_interrupt, 0},
     {"still_hides", (DL_FUNC)&gpuvec_still_hides, 3},
+    {"kind_of_binding", (DL_FUNC)&gpuvec_binding_kind, 2},
     {"has_formals", (DL_FUNC)&gpuvec_has_formals, 2},
     {"evaluate_code", (DL_FUNC)&gpuvec_evaluate, 2},
     {"find_scope", (DL_FUNC)&gpuvec_nearest_scope, 1},

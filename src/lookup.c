@@ -27,6 +27,20 @@ SEXP gpuvec_still_hides(SEXP arguments) {
   return Rf_ScalarLogical(value == CADDDR(arguments));
 }
 
+/* Takes an environment and a symbol that is bound there, but not by an active binding. Gives "lazy"
+   for an argument that has not been evaluated, "argument" for any other, and otherwise "value". */
+SEXP gpuvec_binding_kind(SEXP arguments) {
+#if R_VERSION >= R_Version(4, 6, 0)
+  R_BindingType_t type = R_GetBindingType(CADDR(arguments), CADR(arguments));
+  int is_value = type == R_BindingTypeValue, is_lazy = type == R_BindingTypeDelayed;
+#else
+  SEXP held = Rf_findVarInFrame(CADR(arguments), CADDR(arguments));
+  int is_value = TYPEOF(held) != PROMSXP && held != R_MissingArg;
+  int is_lazy = TYPEOF(held) == PROMSXP && PRVALUE(held) == R_UnboundValue;
+#endif
+  return Rf_mkString(is_value ? "value" : is_lazy ? "lazy" : "argument");
+}
+
 /* Takes a closure and a list of formal arguments. Says whether they are the closure's. */
 SEXP gpuvec_has_formals(SEXP arguments) {
   SEXP own = R_ClosureFormals(CADR(arguments)), expected = CADDR(arguments);

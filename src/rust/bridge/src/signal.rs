@@ -3,6 +3,7 @@
 use std::panic::{catch_unwind, AssertUnwindSafe};
 
 use extendr_ffi::{R_ClassSymbol, Rf_protect, Rf_setAttrib, Rf_unprotect, SEXP};
+use gpuvec_core::stats::Counter;
 use gpuvec_core::{tape, Error};
 use parking_lot::Mutex;
 
@@ -63,8 +64,12 @@ pub fn notify(notice: Notice) {
     }
 }
 
+/// The calls of exports so far. They measure the host's work, and unlike a clock they repeat.
+pub static CALLS: Counter = Counter::new();
+
 /// The body of every exported function. R takes the result at once, so it needs no protection.
 pub fn answer(body: impl FnOnce() -> Result<Object>) -> SEXP {
+    CALLS.add(1);
     let checked = || match tape::watching(body) {
         (Ok(value), true) if value.holds_reals() => Err(Failure::NoDerivative),
         (outcome, _) => outcome,
@@ -121,7 +126,7 @@ fn serve<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     // R code could start another jump while one is held back.
     if !matches!(outcome, Err(Failure::Engine(Error::Unwinding))) {
         origin::note_if_needed()?;
-        compiled::note_checks()?;
+        compiled::note_call()?;
     }
     outcome
 }

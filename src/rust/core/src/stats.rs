@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub struct Counter(AtomicU64);
 
 impl Counter {
-    const fn new() -> Self {
+    #[expect(clippy::new_without_default, reason = "counters are statics")]
+    pub const fn new() -> Self {
         Self(AtomicU64::new(0))
     }
 
@@ -20,6 +21,8 @@ impl Counter {
 
 /// Fused programs and matrix operations run.
 pub static LAUNCHES: Counter = Counter::new();
+/// Launches of the interpreting kernel.
+pub static INTERPRETED: Counter = Counter::new();
 /// Times that the host needed a value from the device, and so waited for it.
 pub static WAITS: Counter = Counter::new();
 /// Passes over arrays that did not fit on a device.

@@ -289,10 +289,7 @@ impl Content {
                 return Ok(resident_arrays(x)?.is_some_and(same));
             }
             Self::Numbers(dtype, len) if !has_class && is_like(*dtype, *len)? => {
-                leaves.numbers.push(match dtype.is_real() {
-                    true => bytes_of(&host::values::<f64>(x)?)?,
-                    false => bytes_of(&host::values::<i32>(x)?)?,
-                });
+                leaves.numbers.push(bytes_of(x)?);
                 return Ok(true);
             }
             Self::Array(dtype, len) if has_class && is_like(*dtype, *len)? => vec![array(x)?],
@@ -306,6 +303,11 @@ impl Content {
     }
 }
 
-fn bytes_of<T: bytemuck::Pod>(values: &[T]) -> Result<Vec<u8>> {
-    Ok(collected(bytemuck::cast_slice(values).iter().copied())?)
+/// Those of plain numbers.
+pub fn bytes_of(x: &Object) -> Result<Vec<u8>> {
+    let copied = |bytes: &[u8]| collected(bytes.iter().copied());
+    Ok(match host::describe(x)?.0.is_real() {
+        true => copied(bytemuck::cast_slice(&host::values::<f64>(x)?)),
+        false => copied(bytemuck::cast_slice(&host::values::<i32>(x)?)),
+    }?)
 }

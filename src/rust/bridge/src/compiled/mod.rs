@@ -8,13 +8,13 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::Arc;
 
 use extendr_ffi::*;
-use gpuvec_core::replay::{Arguments, Outcome, Recording};
+use gpuvec_core::replay::{Arguments, Iterations, Outcome, Recording, Results};
 use gpuvec_core::transfer::HostMut;
 use gpuvec_core::{Array, DType, Device};
 
 use crate::object::Object;
 use crate::signal::Result;
-use crate::{host, r, random_keys, session, uncollected};
+use crate::{host, r, random_keys, session, signal, uncollected};
 use form::{Form, Leaves, Supply};
 
 pub struct Compiled {
@@ -117,9 +117,7 @@ impl Compiled {
             Outcome::Done(results) => {
                 self.replays.set(self.replays.get().saturating_add(1));
                 self.last_use.set(tick());
-                let mut supply =
-                    Replayed { arrays: results.arrays.iter(), numbers: results.numbers() };
-                return self.result.build(&mut supply).map(Some);
+                return self.value_of(&results).map(Some);
             }
             Outcome::Failed(check) => self.failed_check.set(Some(check)),
             Outcome::Stale | Outcome::NoRoom => {}
@@ -128,12 +126,43 @@ impl Compiled {
         seed.map_or(Ok(()), random_keys::Seed::restore)?;
         Ok(None)
     }
+
+    /// For the recording of an iteration. Gives how many of `count` were done, and the result of the last.
+    /// R's generator is as it would be after those.
+    pub fn repeat(
+        &self,
+        inputs: &Leaves,
+        count: usize,
+        counters: &[u8],
+    ) -> Result<Option<(usize, Object)>> {
+        let draws = self.recording.draws();
+        let seed = (draws > 0).then(random_keys::Seed::save).transpose()?;
+        let keys = random_keys::next(draws * count)?;
+        seed.map_or(Ok(()), random_keys::Seed::restore)?;
+        let numbers: Vec<&[u8]> = inputs.numbers.iter().map(Vec::as_slice).collect();
+        let arguments = Arguments { arrays: &inputs.arrays, numbers: &numbers, keys: &[] };
+        match self.recording.repeat(&arguments, &Iterations { count, counters, keys: &keys })? {
+            Outcome::Done(results) if results.iterations > 0 => {
+                let value = self.value_of(&results)?;
+                random_keys::next(draws * results.iterations)?;
+                Ok(Some((results.iterations, value)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn value_of(&self, results: &Results) -> Result<Object> {
+        let mut supply = Replayed { arrays: results.arrays.iter(), numbers: results.numbers() };
+        self.result.build(&mut supply)
+    }
 }
 
 thread_local! {
     static RECORDED_DEVICE: Cell<Option<&'static Device>> = const { Cell::new(None) };
 }
 static NOTED_CHECKS: AtomicUsize = AtomicUsize::new(0);
+/// The count of [`signal::CALLS`] at which the recording is abandoned.
+static LAST_CALL: AtomicU64 = AtomicU64::new(u64::MAX);
 
 /// That of the recording in progress.
 pub fn recorded_device() -> Option<&'static Device> {
@@ -143,13 +172,23 @@ pub fn recorded_device() -> Option<&'static Device> {
 pub fn set_recorded_device(device: Option<&'static Device>) {
     RECORDED_DEVICE.set(device);
     NOTED_CHECKS.store(0, Relaxed);
+    LAST_CALL.store(u64::MAX, Relaxed);
+}
+
+pub fn limit_calls(most: u64) {
+    LAST_CALL.store(signal::CALLS.get().saturating_add(most), Relaxed);
 }
 
 /// For the end of a call from R, while R's stack is still that of the call. Has R note where the checks
-/// come from that the call has recorded.
+/// come from that the call has recorded, and ends a recording that has had too many calls.
 #[inline]
-pub fn note_checks() -> gpuvec_core::Result<()> {
-    let count = recorded_device().map_or(0, Device::recorded_checks);
+pub fn note_call() -> gpuvec_core::Result<()> {
+    let Some(device) = recorded_device() else { return Ok(()) };
+    if signal::CALLS.get() > LAST_CALL.load(Relaxed) {
+        LAST_CALL.store(u64::MAX, Relaxed);
+        device.abandon_recording("does much of its work on plain numbers")?;
+    }
+    let count = device.recorded_checks();
     if count > NOTED_CHECKS.load(Relaxed) {
         NOTED_CHECKS.store(count, Relaxed);
         uncollected::run(|| {

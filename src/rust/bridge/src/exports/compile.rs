@@ -1,4 +1,4 @@
-//! Records a function for `gpu_compile()`, and replays it.
+//! Records a function for `gpu_compile()`, or an iteration of an accelerated loop, and replays it.
 
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -11,12 +11,12 @@ use gpuvec_core::{Array, DType, Device};
 
 use super::routines::routines;
 use crate::altrep::complex::Complex;
-use crate::compiled::form::{copy_attributes, Form, Leaves, Supply};
+use crate::compiled::form::{bytes_of, copy_attributes, Form, Leaves, Supply};
 use crate::compiled::{self, read_places, Compiled};
 use crate::object::Object;
 use crate::signal::Result;
 use crate::value::{list, Value};
-use crate::{altrep, host, r, session, tracing};
+use crate::{altrep, host, r, session, signal, tracing};
 
 /// After this many replays have been given up, a call is quicker in R.
 const MAX_ATTEMPTS: usize = 2;
@@ -133,7 +133,9 @@ fn recording_outer(x: &Object, name: &Object) -> Result<()> {
     Ok(arrays.iter().try_for_each(|array| array.prepare_as_outer(name.text()))?)
 }
 
-fn recording_start() -> Result<()> {
+/// It is abandoned after `max_calls` calls of exports.
+fn recording_start(max_calls: &Object) -> Result<()> {
+    compiled::limit_calls(host::scalar(max_calls)? as u64);
     device().start_recording();
     Ok(())
 }
@@ -157,13 +159,18 @@ impl Supply for Outputs {
 
 /// The recording and the plain result, or `NULL` if the recording was abandoned. `forms` has that of the result, then that of the arguments, and
 /// then one for each of the `places`.
-fn recording_finish(result: &Object, forms: &Object, places: &Object) -> Result<Object> {
+fn recording_finish(
+    result: &Object,
+    forms: &Object,
+    places: &Object,
+    is_iteration: &Object,
+) -> Result<Object> {
     let mut all: Vec<Rc<Form>> = forms.items().map(|pointer| form(&pointer).clone()).collect();
     let (result_form, mut found) = (all.remove(0), Vec::new());
     result_form.outputs(result, &mut found)?;
     let output = |(array, is_for_host)| Output { array, is_for_host };
-    let Some(recording) = device().finish_recording(found.iter().cloned().map(output).collect())?
-    else {
+    let outputs = found.iter().cloned().map(output).collect();
+    let Some(recording) = device().finish_recording(outputs, is_iteration.flag()?)? else {
         return Ok(Object::null());
     };
     let value = result_form.build(&mut Outputs(found.into_iter()))?;
@@ -204,6 +211,8 @@ fn recording_info(pointer: &Object) -> Result<Value> {
         failed_check = own.failed_check.get().map(|check| check as f64 + 1.0),
         last_use = own.last_use.get() as f64,
         draws = own.recording.draws() as f64,
+        launches = own.recording.launches() as f64,
+        moved_bytes = own.recording.moved_bytes() as f64,
         bytes = own.recording.bytes() as f64
     ))
 }
@@ -245,6 +254,27 @@ fn compiled_call(reference: &Object, arguments: &Object) -> Result<Object> {
     Ok(Object::null())
 }
 
+/// Replays up to `count` iterations. `counters` has the loop's variable in each, or is `NULL`. It gives a
+/// list of how many were done and of the result of the last, or `NULL` if none was.
+fn recording_repeat(
+    pointer: &Object,
+    arguments: &Object,
+    count: &Object,
+    counters: &Object,
+) -> Result<Object> {
+    let own = recording(pointer);
+    let Some(inputs) = own.inputs(arguments)? else { return Ok(Object::null()) };
+    let counters = if counters.is_null() { Vec::new() } else { bytes_of(counters)? };
+    Ok(match own.repeat(&inputs, host::scalar(count)? as usize, &counters)? {
+        Some((done, value)) => Object::list(&[Value::from(done as f64).into_object()?, value])?,
+        None => Object::null(),
+    })
+}
+
+fn call_count() -> Result<f64> {
+    Ok(signal::CALLS.get() as f64)
+}
+
 routines! {
     form_new(described),
     form_matches(pointer, x),
@@ -254,11 +284,13 @@ routines! {
     recording_prepare(),
     recording_inputs(pointer, x, names),
     recording_outer(x, name),
-    recording_start(),
-    recording_finish(result, forms, places),
+    recording_start(max_calls),
+    recording_finish(result, forms, places, is_iteration),
     recording_end(),
     recording_info(pointer),
     recording_commands(pointer),
     recording_release(pointer),
+    recording_repeat(pointer, arguments, count, counters),
     compiled_call(reference, arguments),
+    call_count(),
 }

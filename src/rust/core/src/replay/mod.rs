@@ -6,7 +6,7 @@
 //! - `reuse` drops repeated work. `inline`, `merge` and `patches` make one kernel of several.
 //! - `postpone` brings checks and summaries together, for those to work on.
 //! - `checks` decides where a replay waits.
-//! - `run` replays them, as graphs where the backend has those.
+//! - `run` replays them, as graphs where the backend has those. `repeat` does so for each iteration of a loop.
 //!
 //! Whatever the host has read, the function may have acted on. So each read becomes a *check*: a replay
 //! goes on only if it reads the same again.
@@ -22,6 +22,7 @@ mod patches;
 mod plan;
 mod postpone;
 mod recorder;
+mod repeat;
 mod reuse;
 mod run;
 mod template;
@@ -37,10 +38,14 @@ pub use notes::Abandoned;
 use plan::Plan;
 pub use recorder::Output;
 pub(crate) use recorder::Recorder;
+pub use repeat::Iterations;
 pub use run::{is_replaying, Arguments, Outcome, Results};
 
 use crate::graph::WeakArray;
 use crate::{DType, Device};
+
+/// The parts of a block start at multiples of this many bytes.
+const PACK: usize = 32;
 
 /// Stands for one buffer of the recorded run.
 type Slot = usize;
@@ -63,6 +68,12 @@ struct SlotInfo {
     source: Source,
 }
 
+struct OutputSlot {
+    slot: Slot,
+    dtype: DType,
+    is_for_host: bool,
+}
+
 /// Where a replay puts its plain numbers and the keys of its draws.
 #[derive(Default)]
 struct Parameters {
@@ -79,8 +90,9 @@ pub struct Recording {
     last_checks: Range<usize>,
     slots: Vec<SlotInfo>,
     parameters: Parameters,
-    /// With the type of each, and whether it goes to the host.
-    outputs: Vec<(Slot, DType, bool)>,
+    outputs: Vec<OutputSlot>,
+    /// For an iteration of a loop: the input that each output is to the next. Otherwise it is empty.
+    carried: Vec<Slot>,
     /// Its memory and graphs. A replay takes them out, and makes them if they have been released.
     instance: Mutex<Option<run::Instance>>,
 }
@@ -88,6 +100,10 @@ pub struct Recording {
 impl Recording {
     pub fn device(&self) -> &'static Device {
         self.device
+    }
+
+    pub fn launches(&self) -> usize {
+        self.commands.len()
     }
 
     pub fn draws(&self) -> usize {
@@ -143,7 +159,6 @@ impl Recordings {
 /// Adds room for a part to a block of `bytes`, and gives its offset. Libraries choose their kernels by
 /// the alignment of an operand, so an array gets that of a buffer of its own.
 fn add_part(bytes: &mut usize, part: usize) -> usize {
-    const PACK: usize = 32;
     let offset = bytes.next_multiple_of(if part > size_of::<f64>() { 256 } else { PACK });
     *bytes = offset + part.next_multiple_of(PACK);
     offset

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::template::Template;
-use super::{Command, Operand, Parameters, Role, Slot, SlotInfo, Slots, Source};
+use super::{Command, Operand, OutputSlot, Parameters, Role, Slot, SlotInfo, Slots, Source};
 use crate::graph::NodeId;
 use crate::layout::Layout;
 use crate::memory::host;
@@ -182,6 +182,24 @@ impl Notes {
             Some("a copy of plain values".into()),
         ));
         copy
+    }
+
+    /// The slot of the input that each of an iteration's `outputs` is to the next.
+    pub fn replaced_inputs(&mut self, outputs: &[OutputSlot]) -> Vec<Slot> {
+        let with = |test: fn(&Source) -> bool| {
+            self.slots.iter().enumerate().filter(move |(_, info)| test(&info.source))
+        };
+        let mut arrays = with(|source| matches!(source, Source::Argument(_)));
+        let mut numbers = with(|source| matches!(source, Source::Parameter(_)));
+        let input = |output: &OutputSlot| {
+            let (slot, info) = if output.is_for_host { numbers.next() } else { arrays.next() }?;
+            (info.bytes == self.slots[output.slot].bytes).then_some(slot)
+        };
+        let inputs: Option<Vec<Slot>> = outputs.iter().map(input).collect();
+        if inputs.is_none() {
+            self.abandon("changes the type or the shape of a variable");
+        }
+        inputs.unwrap_or_default()
     }
 
     pub fn abandon(&mut self, reason: &'static str) {

@@ -11,6 +11,8 @@ pub(super) struct Plan {
     pub commands: Vec<Command>,
     pub slots: Vec<SlotInfo>,
     pub results: Vec<Slot>,
+    /// For an iteration of a loop: the input that each result replaces, and so may overwrite.
+    pub carried: Vec<Slot>,
     /// The bytes that arrays may take on the device.
     pub room: u64,
 }
@@ -49,7 +51,7 @@ impl Plan {
     fn forget_unused(&mut self) {
         let uses = Uses::new(self);
         for (slot, info) in self.slots.iter_mut().enumerate() {
-            if uses.commands[slot] == 0 && !uses.is_final(slot) {
+            if uses.commands[slot] == 0 && !uses.is_final(slot) && !self.carried.contains(&slot) {
                 *info = SlotInfo { bytes: 0, source: Source::Work };
             }
         }

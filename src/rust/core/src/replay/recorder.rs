@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::notes::{bit, Abandoned, Notes, OTHER_INPUTS};
-use super::{add_part, Command, Plan, Recording, Role, Slot, Source};
+use super::{add_part, Command, OutputSlot, Plan, Recording, Role, Slot, Source};
 use crate::trace::Work;
 use crate::transfer::Host;
 use crate::{Array, Backend, Buffer, DType, Device, Error, Result};
@@ -165,6 +165,11 @@ impl Device {
         self.recorder.notes.lock().checks
     }
 
+    /// Makes the run fail. `reason` is what it does, as in "it ...".
+    pub fn abandon_recording(&self, reason: &'static str) -> Result<()> {
+        self.recorder.refuse(reason)
+    }
+
     /// Ends any recording, and gives the reason if it was abandoned.
     pub fn end_recording(&self) -> Option<Abandoned> {
         self.take_notes().abandoned
@@ -176,19 +181,24 @@ impl Device {
     }
 
     /// Evaluates the `outputs`, and ends the recording. If that was abandoned, it gives `None` and leaves the
-    /// reason for [`Device::end_recording`].
-    pub fn finish_recording(&'static self, outputs: Vec<Output>) -> Result<Option<Arc<Recording>>> {
+    /// reason for [`Device::end_recording`]. In an iteration of a loop, the outputs replace the first arrays
+    /// and the first plain numbers among the inputs.
+    pub fn finish_recording(
+        &'static self,
+        outputs: Vec<Output>,
+        is_iteration: bool,
+    ) -> Result<Option<Arc<Recording>>> {
         let arrays: Vec<Array> = outputs.iter().map(|output| output.array.clone()).collect();
         arrays.iter().try_for_each(|array| self.require_same("gpu_compile", array.device()))?;
         Array::evaluate_together(&arrays)?;
-        let mut slots: Vec<(Slot, DType, bool)> = Vec::new();
+        let mut slots: Vec<OutputSlot> = Vec::new();
         for Output { array, is_for_host } in outputs {
             // A replay gives each output new memory.
             let own_slot = |buffer: &Buffer| {
                 let mut notes = self.recorder.notes.lock();
                 let slot = notes.slot(buffer);
                 let is_new = matches!(notes.slots[slot].source, Source::Work);
-                (is_new && slots.iter().all(|output| output.0 != slot)).then_some(slot)
+                (is_new && slots.iter().all(|output| output.slot != slot)).then_some(slot)
             };
             let slot = match own_slot(&*array.evaluate()?) {
                 Some(slot) => slot,
@@ -198,13 +208,14 @@ impl Device {
                     self.recorder.notes.lock().slot(&copy)
                 }
             };
-            slots.push((slot, array.dtype(), is_for_host));
+            slots.push(OutputSlot { slot, dtype: array.dtype(), is_for_host });
         }
         let mut notes = self.recorder.notes.lock();
         let mut plan = Plan {
+            carried: if is_iteration { notes.replaced_inputs(&slots) } else { Vec::new() },
             commands: std::mem::take(&mut notes.commands),
             slots: std::mem::take(&mut notes.slots),
-            results: slots.iter().map(|output| output.0).collect(),
+            results: slots.iter().map(|output| output.slot).collect(),
             room: self.room(),
         };
         plan.drop_unneeded();
@@ -222,7 +233,8 @@ impl Device {
         plan.optimise();
         plan.label(|slot| names.get(&slot).cloned());
         let (deferred, last_checks) = plan.place_checks();
-        let Plan { commands, slots: all, .. } = plan;
+        let Plan { commands, slots: all, results, carried, .. } = plan;
+        slots.iter_mut().zip(results).for_each(|(output, slot)| output.slot = slot);
         if let Some(gpu) = self.backend()?.gpu() {
             let stores = commands.iter().filter(|command| command.role == Role::Store);
             let mut programs = stores.filter_map(|command| command.program.as_ref());
@@ -236,6 +248,7 @@ impl Device {
             slots: all,
             parameters,
             outputs: slots,
+            carried,
             instance: Mutex::new(None),
         };
         let recording = Arc::new(recording);

@@ -113,9 +113,11 @@ impl Plan {
         for (index, mut command) in std::mem::take(&mut self.commands).into_iter().enumerate() {
             let ends_here = |from: &Slot| {
                 let to = command.writes[0];
-                matches!(self.slots[*from].source, Source::Work)
-                    && (uses.last[*from], uses.first[to]) == (index, index)
-                    && !self.results.contains(&to)
+                let may_replace = match self.results.iter().position(|result| *result == to) {
+                    Some(result) => self.carried.get(result) == Some(from),
+                    None => matches!(self.slots[*from].source, Source::Work),
+                };
+                may_replace && (uses.last[*from], uses.first[to]) == (index, index)
             };
             if let Some(from) = self.copied_by(&command).filter(ends_here) {
                 names[command.writes[0]] = names[from];
@@ -125,5 +127,6 @@ impl Plan {
             command.writes.iter_mut().for_each(|slot| *slot = names[*slot]);
             self.commands.push(command);
         }
+        self.results.iter_mut().for_each(|slot| *slot = names[*slot]);
     }
 }

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::Arc;
 
 use super::plan::{Places, Uses};
-use super::{add_part, Command, Expected, Recording, Role, Slot, Source};
+use super::{add_part, Command, Expected, OutputSlot, Recording, Role, Slot, Source};
 use crate::graph::NodeId;
 use crate::kernel::Graph;
 use crate::memory::host;
@@ -26,9 +26,16 @@ const MAX_LOOSE_COMMANDS: usize = 16;
 
 static IS_REPLAYING: AtomicBool = AtomicBool::new(false);
 
-/// Whether the kernels that are launched now will be launched again and again.
+/// Whether the kernels that are launched now must not be interpreted.
 pub fn is_replaying() -> bool {
     IS_REPLAYING.load(Ordering::Relaxed)
+}
+
+fn without_interpreter<T>(work: impl FnOnce() -> T) -> T {
+    let before = IS_REPLAYING.swap(true, Ordering::Relaxed);
+    let result = work();
+    IS_REPLAYING.store(before, Ordering::Relaxed);
+    result
 }
 
 /// Each in the order, and of the type and length, that it had in the recorded run.
@@ -39,11 +46,14 @@ pub struct Arguments<'a> {
     pub keys: &'a [f64],
 }
 
+#[derive(Default)]
 pub struct Results {
     /// The outputs that stay on the device, in order.
     pub arrays: Vec<Array>,
-    downloaded: Vec<u8>,
-    ranges: Vec<Range<usize>>,
+    /// For a loop: how many iterations they have been through.
+    pub iterations: usize,
+    pub(super) downloaded: Vec<u8>,
+    pub(super) ranges: Vec<Range<usize>>,
 }
 
 impl Results {
@@ -81,9 +91,9 @@ pub(super) struct Instance {
     inputs: Vec<External>,
     /// For each slot, whether its address differs between replays.
     moves: Vec<bool>,
-    parameters: Arc<Buffer>,
+    pub parameters: Arc<Buffer>,
     /// The values of the deferred checks and then the outputs for the host lie together, at these ranges.
-    downloads: (Arc<Buffer>, Vec<Range<usize>>),
+    pub downloads: (Arc<Buffer>, Vec<Range<usize>>),
     /// `None` until a replay has loaded all the kernels.
     segments: Option<Vec<Segment>>,
 }
@@ -95,14 +105,16 @@ impl Instance {
 
     /// May call the collector.
     fn new(recording: &Recording) -> Result<Self> {
-        let Recording { device, commands, slots: infos, outputs, .. } = recording;
+        let Recording { device, commands, slots: infos, outputs, carried, .. } = recording;
         let (mut slots, mut total) = (vec![None; infos.len()], 0);
         let mut allocate = |bytes: usize| {
             total += bytes;
             device.allocate(bytes).map(Arc::new)
         };
-        let stages =
-            |slot: Slot| commands.len() >= LEAST_STAGING && infos[slot].bytes <= MAX_STAGED_BYTES;
+        let stages = |slot: Slot| {
+            commands.len() >= LEAST_STAGING && infos[slot].bytes <= MAX_STAGED_BYTES
+                || carried.contains(&slot)
+        };
         let (mut moves, mut inputs) = (vec![false; infos.len()], Vec::new());
 
         let (uses, mut bytes, mut parts) = (Uses::of(commands, infos.len()), 0, Vec::new());
@@ -110,9 +122,11 @@ impl Instance {
             let offset = add_part(&mut bytes, check.bytes.len());
             parts.push((check.slot, offset..offset + check.bytes.len()));
         }
-        for &(slot, _, is_for_host) in outputs {
+        for &OutputSlot { slot, is_for_host, .. } in outputs {
             let size = infos[slot].bytes;
-            if is_for_host {
+            if !carried.is_empty() {
+                slots[slot] = (!carried.contains(&slot)).then(|| allocate(size)).transpose()?;
+            } else if is_for_host {
                 let offset = add_part(&mut bytes, size);
                 parts.push((slot, offset..offset + size));
             } else if stages(slot) || uses.commands[slot] > MAX_LOOSE_COMMANDS {
@@ -155,7 +169,7 @@ impl Instance {
         Ok(Self { slots, bytes: total, inputs, moves, parameters, downloads, segments: None })
     }
 
-    fn buffer(&self, slot: Slot) -> &Buffer {
+    pub fn buffer(&self, slot: Slot) -> &Buffer {
         self.slots[slot].as_ref().expect("the slot has a buffer")
     }
 
@@ -171,7 +185,7 @@ impl Instance {
     }
 
     /// Gives the inputs and the outputs their slots. `given` has an array and its buffer for each input.
-    fn bind(
+    pub fn bind(
         &mut self,
         backend: &dyn Backend,
         given: &[(Array, Arc<Buffer>)],
@@ -197,19 +211,25 @@ impl Instance {
     }
 
     /// Lets go of what [`Instance::bind`] took.
-    fn unbind(&mut self, outputs: &[(Slot, Arc<Buffer>)]) {
+    pub fn unbind(&mut self, outputs: &[(Slot, Arc<Buffer>)]) {
         let inputs = self.inputs.iter().filter(|input| !input.is_staged).map(|input| input.slot);
         for slot in inputs.chain(outputs.iter().map(|own| own.0).filter(|slot| self.moves[*slot])) {
             self.slots[slot] = None;
         }
     }
 
+    /// For staged inputs that have been overwritten.
+    pub fn forget_values(&mut self, slots: &[Slot]) {
+        let inputs = self.inputs.iter_mut().filter(|input| slots.contains(&input.slot));
+        inputs.for_each(|input| input.last = None);
+    }
+
     /// Gives the number of a check that fails.
-    fn run(&mut self, recording: &Recording) -> Result<Option<usize>> {
+    pub fn run(&mut self, recording: &Recording) -> Result<Option<usize>> {
         let all = [Segment { commands: 0..recording.commands.len(), graph: None }];
         // A profile times each command.
         let segments = self.segments.as_deref().filter(|_| !trace::is_on()).unwrap_or(&all);
-        let mut is_outdated = self.segments.is_none();
+        let (mut is_outdated, interpreted) = (self.segments.is_none(), stats::INTERPRETED.get());
         for Segment { commands, graph } in segments {
             if let Some(graph) = graph {
                 if graph.launch()? {
@@ -235,8 +255,10 @@ impl Instance {
                 }
             }
         }
-        if is_outdated {
-            self.segments = Some(self.captured(recording.device.backend()?, &recording.commands)?);
+        if is_outdated && stats::INTERPRETED.get() == interpreted {
+            let backend = recording.device.backend()?;
+            self.segments =
+                Some(without_interpreter(|| self.captured(backend, &recording.commands))?);
         }
         Ok(None)
     }
@@ -258,12 +280,19 @@ impl Instance {
 }
 
 /// The number of the first check whose range of `bytes` differs.
-fn first_failure(checks: &[Expected], bytes: &[u8], ranges: &[Range<usize>]) -> Option<usize> {
+pub(super) fn first_failure(
+    checks: &[Expected],
+    bytes: &[u8],
+    ranges: &[Range<usize>],
+) -> Option<usize> {
     let mut pairs = checks.iter().zip(ranges);
     pairs.find(|(check, range)| check.bytes != bytes[(*range).clone()]).map(|own| own.0.number)
 }
 
-fn copy<'a>(backend: &dyn Backend, pairs: impl Iterator<Item = [&'a Buffer; 2]>) -> Result<()> {
+pub(super) fn copy<'a>(
+    backend: &dyn Backend,
+    pairs: impl Iterator<Item = [&'a Buffer; 2]>,
+) -> Result<()> {
     let pairs: Vec<[&Buffer; 2]> = pairs.filter(|[from, _]| from.bytes() > 0).collect();
     if !pairs.is_empty() {
         backend.run(Launch::Copy { pairs: &pairs })?;
@@ -275,41 +304,57 @@ fn copy<'a>(backend: &dyn Backend, pairs: impl Iterator<Item = [&'a Buffer; 2]>)
 impl Recording {
     /// Changes no array, whatever the outcome. May call the collector.
     pub fn replay(&self, arguments: &Arguments) -> Result<Outcome> {
-        match self.try_replay(arguments) {
+        self.with_instance(arguments, |instance, given| self.replay_on(instance, given))
+    }
+
+    /// Calls `work` with the instance, which has its parameters, and with an array and its buffer for each of
+    /// its inputs.
+    pub(super) fn with_instance(
+        &self,
+        arguments: &Arguments,
+        work: impl FnOnce(&mut Instance, &[(Array, Arc<Buffer>)]) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        let attempt = || {
+            // It is put back only after a replay that leaves it as it should be.
+            let kept = self.instance.lock().take();
+            let mut instance = kept.map_or_else(|| Instance::new(self), Ok)?;
+            Array::evaluate_together(arguments.arrays)?;
+            let mut given = Vec::with_capacity(instance.inputs.len());
+            for input in &instance.inputs {
+                let array = match &self.slots[input.slot].source {
+                    Source::Argument(number) => Some(arguments.arrays[*number].clone()),
+                    Source::Outer(array) => array.as_ref().and_then(|array| array.upgrade()),
+                    _ => unreachable!("no other slot is an input"),
+                };
+                let Some(array) = array else { return Ok(Outcome::Stale) };
+                let buffer = array.evaluate()?;
+                given.push((array, buffer));
+            }
+            self.upload_parameters(&instance.parameters, arguments)?;
+            let outcome = work(&mut instance, &given)?;
+            *self.instance.lock() = Some(instance);
+            Ok(outcome)
+        };
+        match attempt() {
             Err(Error::Refused | Error::OutOfMemory { .. }) => Ok(Outcome::NoRoom),
             outcome => outcome,
         }
     }
 
-    fn try_replay(&self, arguments: &Arguments) -> Result<Outcome> {
-        // It is put back only after a replay that leaves it as it should be.
-        let kept = self.instance.lock().take();
-        let mut instance = kept.map_or_else(|| Instance::new(self), Ok)?;
-        Array::evaluate_together(arguments.arrays)?;
-        let mut given = Vec::with_capacity(instance.inputs.len());
-        for input in &instance.inputs {
-            let array = match &self.slots[input.slot].source {
-                Source::Argument(number) => Some(arguments.arrays[*number].clone()),
-                Source::Outer(array) => array.as_ref().and_then(|array| array.upgrade()),
-                _ => unreachable!("no other slot is an input"),
-            };
-            let Some(array) = array else { return Ok(Outcome::Stale) };
-            let buffer = array.evaluate()?;
-            given.push((array, buffer));
-        }
-        let on_device = || self.outputs.iter().filter(|output| !output.2);
+    fn replay_on(
+        &self,
+        instance: &mut Instance,
+        given: &[(Array, Arc<Buffer>)],
+    ) -> Result<Outcome> {
+        let on_device = || self.outputs.iter().filter(|output| !output.is_for_host);
         let room = |slot: Slot| Ok((slot, Arc::new(self.device.allocate(self.slots[slot].bytes)?)));
-        let outputs = on_device().map(|output| room(output.0)).collect::<Result<Vec<_>>>()?;
+        let outputs = on_device().map(|output| room(output.slot)).collect::<Result<Vec<_>>>()?;
 
         let backend = self.device.backend()?;
-        self.upload_parameters(&instance.parameters, arguments)?;
-        instance.bind(backend, &given, &outputs)?;
-        IS_REPLAYING.store(true, Ordering::Relaxed);
-        let failure = instance.run(self);
-        IS_REPLAYING.store(false, Ordering::Relaxed);
+        instance.bind(backend, given, &outputs)?;
+        let failure = without_interpreter(|| instance.run(self));
         instance.unbind(&outputs);
         if let Some(check) = failure? {
-            *self.instance.lock() = Some(instance);
             return Ok(Outcome::Failed(check));
         }
 
@@ -318,15 +363,15 @@ impl Recording {
         let checks = &self.deferred[self.last_checks.clone()];
         let (downloaded, ranges) =
             instance.download(self.last_checks.start..instance.downloads.1.len())?;
-        *self.instance.lock() = Some(instance);
         if let Some(check) = first_failure(checks, &downloaded, &ranges) {
             return Ok(Outcome::Failed(check));
         }
-        let array = |((_, buffer), output): ((Slot, Arc<Buffer>), &(Slot, crate::DType, bool))| {
-            Array::from_buffer(buffer, output.1)
+        let array = |((_, buffer), output): ((Slot, Arc<Buffer>), &OutputSlot)| {
+            Array::from_buffer(buffer, output.dtype)
         };
         let arrays = outputs.into_iter().zip(on_device()).map(array).collect();
-        Ok(Outcome::Done(Results { arrays, downloaded, ranges: ranges[checks.len()..].to_vec() }))
+        let ranges = ranges[checks.len()..].to_vec();
+        Ok(Outcome::Done(Results { arrays, iterations: 1, downloaded, ranges }))
     }
 
     fn upload_parameters(&self, block: &Buffer, arguments: &Arguments) -> Result<()> {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use gpuvec_core::program::{dependencies, Access, Action, Program, Space, Step};
-use gpuvec_core::{DType, Result};
+use gpuvec_core::{stats, DType, Result};
 
 use super::arguments::{add_arguments, arguments, scalar_word};
 use super::lines::{code_of, line_kernel, Code};
@@ -203,6 +203,7 @@ impl Launcher {
         let (kernel, blocks) =
             (Kernel::Interpreter(admitted.repertoire), range.len().div_ceil(THREADS));
         let [code, job] = admitted.encode(wanted, space, range);
+        stats::INTERPRETED.add(1);
         // SAFETY: the parameters are those of interpreter.cu, and the program holds its inputs.
         unsafe { self.kernels.launch(current, kernel, blocks, &[&code, &job]) }
     }

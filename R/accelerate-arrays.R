@@ -120,11 +120,14 @@ triangle_of <- function(sign) {
 # nolint start: object_name_linter.
 vapply_any <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {
   FUN <- accelerated(match.fun(FUN))
-  values <- lapply(X, FUN, ...)
+  is_long <- is_column(FUN.VALUE) && is_long_mapping(FUN, X)
+  values <- if (is_long) mapped_columns(X, FUN, ...) else lapply(X, FUN, ...)
+  if (!is.list(values)) {
+    return(columns_like(values, FUN.VALUE, USE.NAMES))
+  }
   if (USE.NAMES && is.character(X) && is.null(names(values))) names(values) <- X
-  FUN.VALUE <- as_host(FUN.VALUE)
   if (!are_device_columns(values, FUN.VALUE)) {
-    return(vapply(values, function(value) value, FUN.VALUE, USE.NAMES = USE.NAMES))
+    return(vapply(values, function(value) value, as_host(FUN.VALUE), USE.NAMES = USE.NAMES))
   }
   labels <- if (USE.NAMES) both_names(names(FUN.VALUE) %or% names(values[[1L]]), names(values))
   type <- if (is.double(FUN.VALUE) && common_type(values) == "float") "float" else typeof(FUN.VALUE)
@@ -138,10 +141,15 @@ vapply_any <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {
 
 # Whether `values` are the columns of a matrix on the device, and each is like `template`.
 are_device_columns <- function(values, template) {
-  fits <- function(value) {
-    length(value) == length(template) &&
-      typeof(c(vector(typeof(value)), template[0L])) == typeof(template)
-  }
-  is_column <- is_operand(template) && is.null(dim(template))
-  is_column && are_device_parts(values) && all(vapply(values, fits, NA))
+  fits <- function(value) fits_template(typeof(value), length(value), template)
+  is_column(template) && are_device_parts(values) && all(vapply(values, fits, NA))
+}
+
+is_column <- function(x) {
+  is_operand(x) && is.null(dim(x))
+}
+
+fits_template <- function(type, length, template) {
+  own <- typeof(template)
+  length == length(template) && typeof(c(vector(type), vector(own))) == own
 }

@@ -9,7 +9,8 @@ with_shortcut <- function(fun, shortcut) {
   own <- c(
     "accelerated_argument", "bind_given_name", "constant_pattern", "identity_pattern",
     "is_long_constant", "sequence_pattern", "call_with_copies", "differentiable_det",
-    "formats_active", "is_active", "is_long_range", "prints_active"
+    "formats_active", "is_active", "is_long_range", "prints_active", "is_long_mapping",
+    "mapped_columns", "simplified_columns"
   )
   qualified <- function(code) do.call(substitute, list(code, mget(own, topenv())))
   with_test(fun, qualified(shortcut$test), qualified(shortcut$code))
@@ -67,6 +68,10 @@ shortcuts <- c(pattern_shortcuts, gradient_shortcuts, list(
   match.fun = shortcut(
     is.null(bind_given_name(FUN, parent.frame(2L))) && is.function(FUN), accelerated_argument(FUN)
   ),
+  sapply = shortcut(is_long_mapping(FUN, X) && isTRUE(simplify), {
+    answer <- mapped_columns(X, FUN, ...)
+    if (is.list(answer)) simplify2array(answer, higher = FALSE) else simplified_columns(answer)
+  }),
   do.call = shortcut(
     {
       bind_given_name(what, envir)

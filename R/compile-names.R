@@ -10,7 +10,7 @@ free_names <- function(code) {
 }
 
 note_name <- function(name, use, bound, found) {
-  if (grepl("^[.][.][0-9]+$", name)) name <- "..."
+  if (startsWith(name, "..") && grepl("^[.][.][0-9]+$", name)) name <- "..."
   # A local variable hides a function only if it is one.
   is_free <- nzchar(name) && (use == "call" || !is.element(name, bound))
   if (is_free && !identical(found[[name]], "value")) found[[name]] <- use

@@ -21,7 +21,7 @@ new_watch <- function(changing, kind_of) {
   list2env(list(
     places = list(), values = list(), forms = list(), stand_ins = list(), inputs = character(),
     arrays = list(), seen = utils::hashtab(), changing = changing, kind_of = kind_of,
-    has_started = FALSE, max_calls = Inf
+    has_started = FALSE, max_calls = Inf, paths = utils::hashtab("address")
   ))
 }
 
@@ -66,7 +66,7 @@ watch_place <- function(watch, home, code) {
   }
   place <- list(home, code)
   value <- read_place(place)
-  label <- first_line(code)
+  label <- if (is.name(code)) as.character(code) else "a value"
   is_input <- !watch$has_started && is_listed(place, watch$changing) && is_assignable_place(place)
   form <- form_of(value, if (is_input) watch$kind_of else outer_kind, label)
   at <- length(watch$places) + 1L
@@ -113,8 +113,9 @@ has_parts <- function(x) {
 }
 
 is_library <- function(home) {
+  name <- attr(home, "name", TRUE)
   isNamespace(home) && environmentIsLocked(home) || identical(home, baseenv()) ||
-    grepl("^(package:|imports:|Autoloads$)", environmentName(home))
+    is.character(name) && any(startsWith(name, c("package:", "imports:", "Autoloads")))
 }
 
 watch_environment <- function(watch, home) {
@@ -168,26 +169,41 @@ watch_function <- function(watch, f) {
 
 # `names` are from free_names().
 watch_names <- function(watch, names, home) {
-  for (at in seq_along(names)) watch_name(watch, names[[at]], home, names(names)[at] == "call")
+  are_called <- names(names) == "call"
+  for (at in seq_along(names)) watch_name(watch, names[[at]], home, are_called[at])
 }
 
 # Watches each frame that R would search for `name`, up to the one that has it.
 watch_name <- function(watch, name, home, is_called = FALSE) {
   if (is.element(name, c("globalenv", ".GlobalEnv"))) watch_environment(watch, globalenv())
-  if (grepl("^[^:]+::", name)) {
+  if (grepl("::", name, fixed = TRUE) && !startsWith(name, ":")) {
     return(watch_packaged(watch, sub(".*:", "", name), asNamespace(sub(":.*", "", name))))
   }
-  while (!identical(home, emptyenv())) {
-    is_here <- !is_scope(home) && exists(name, home, inherits = FALSE)
-    if (is_library(home)) {
+  path <- search_path(watch, home)
+  for (at in seq_along(path$frames)) {
+    frame <- path$frames[[at]]
+    is_here <- exists(name, frame, inherits = FALSE)
+    if (path$are_libraries[at]) {
       if (is_here) {
-        return(watch_packaged(watch, name, home))
+        return(watch_packaged(watch, name, frame))
       }
-    } else if (!is_scope(home) && watch_in_frame(watch, name, home, is_here, is_called)) {
+    } else if (watch_in_frame(watch, name, frame, is_here, is_called)) {
       return()
     }
-    home <- parent.env(home)
   }
+}
+
+# The frames from `home` on, but for scopes.
+search_path <- function(watch, home) {
+  path <- utils::gethash(watch$paths, home)
+  if (is.null(path) && !identical(home, emptyenv())) {
+    path <- search_path(watch, parent.env(home))
+    if (!is_scope(home)) {
+      path <- list(frames = c(home, path$frames), are_libraries = c(is_library(home), path$are_libraries))
+    }
+    utils::sethash(watch$paths, home, path)
+  }
+  path
 }
 
 # Says whether the search ends in this frame.
@@ -222,7 +238,7 @@ watch_methods <- function(watch, home) {
 
 # A package's variables are locked, but an environment among them is not.
 watch_packaged <- function(watch, name, home) {
-  package <- sub("^package:", "", environmentName(home))
+  package <- sub("package:", "", environmentName(home), fixed = TRUE)
   if (is.element(package, r_packages)) {
     is_unseen <- !is.null(watch$loop) && is.element(package, setdiff(uncopied_packages, "gpuvec"))
     if (is_unseen || is.element(name, unrecorded_functions)) abandon_recording(sprintf("calls %s()", name))

@@ -79,7 +79,7 @@ is_run_by_r <- function(hook) {
 look_at_loop <- function(hook, frame) {
   if (is.null(hook$recording) && is_worth_recording(hook)) {
     outcome <- record_iteration(hook, frame)
-    hook$short_skips <- 0
+    hook$short_skips <- hook$served <- 0
     if (is.null(outcome$reason)) {
       hook$recording <- native(.Call(wrap__weak_reference, frame, outcome$recording))
     } else {
@@ -93,25 +93,34 @@ look_at_loop <- function(hook, frame) {
   }
 }
 
-# It counts the calls of one iteration, and so takes two turns to answer.
+host_work <- function() {
+  `names<-`(native(.Call(wrap__work_counts)), c("calls", "launches"))
+}
+
+# It counts the `work` of one iteration, and so takes two turns to answer.
 is_worth_recording <- function(hook) {
-  calls <- native(.Call(wrap__call_count))
+  work <- host_work()
   if (hook$counted != hook$turn - 1) {
-    list2env(list(calls = calls, counted = hook$turn, due = hook$turn + 1), hook)
+    list2env(list(work = work, counted = hook$turn, due = hook$turn + 1), hook)
     return(FALSE)
   }
-  hook$calls <- calls - hook$calls - 1
+  hook$work <- work - hook$work - c(1, 0)
   hook$due <- 2 * hook$turn
-  if (hook$calls < loop_thresholds$calls_each || !may_replay_loops()) {
+  calls <- hook$work[["calls"]]
+  if (calls < loop_thresholds$calls_each || !may_replay_loops()) {
     # Plain code enters its inner loops too often for each run to be looked at.
-    if (hook$calls == 0) hook$rest <- (hook$plain_runs <- hook$plain_runs + 1) - 1
+    if (calls == 0) hook$rest <- (hook$plain_runs <- hook$plain_runs + 1) - 1
     hook$is_idle <- TRUE
     return(FALSE)
   }
-  left <- hook$count - hook$turn
-  if (!is.finite(left) || has_exit(hook$loop, c("break", "return"))) left <- min(left, 2 * hook$turn)
-  left >= loop_thresholds$iterations &&
-    left * hook$calls >= loop_thresholds$calls * 4^hook$failures
+  left <- turns_left(hook)
+  left >= loop_thresholds$iterations && left * calls >= loop_thresholds$calls * 4^hook$failures
+}
+
+# A loop that may end at any time is taken to be a third of the way through.
+turns_left <- function(hook) {
+  may_end <- !is.finite(hook$count) || has_exit(hook$loop, c("break", "return"))
+  min(hook$count - hook$turn, if (may_end) 2 * hook$turn)
 }
 
 replay_setting <- function() {
@@ -153,6 +162,7 @@ skip_ahead <- function(hook, frame) {
     if (done < max_skip - 1) break
   }
   hook$skipped <- hook$skipped + skipped
+  hook$served <- hook$served + skipped
   hook$due <- hook$turn + skipped + 2
   if (is.finite(hook$count)) hook$to_skip <- skipped
   if (hook$count - hook$due < loop_thresholds$gain) {
@@ -167,5 +177,9 @@ skip_ahead <- function(hook, frame) {
   if (hook$short_skips > 1) {
     native(.Call(wrap__recording_release, recording$pointer))
     give_up_recording(hook, "takes another branch, or has other sizes, than the one recorded")
+    # One that has repaid its making is replaced at once.
+    if (hook$served * hook$work[["calls"]] >= loop_thresholds$calls) {
+      list2env(list(failures = 0, due = hook$turn + hook$to_skip + 1), hook)
+    }
   }
 }

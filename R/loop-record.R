@@ -4,9 +4,11 @@
 # are always assigned before they are read. The others are *carried*: they are the arguments and the
 # results of the recording, and must keep their types and shapes.
 
-# An iteration may make this many times more calls when it is traced, which puts its plain work on
-# the device too.
-max_traced_growth <- 3
+# Tracing puts an iteration's plain work on the device too, and unrolls its inner loops. It is given
+# up once it has made the calls of this many iterations or this share of those left, and some to spare.
+max_traced_turns <- 3
+max_traced_share <- 1 / 8
+min_traced_calls <- 300
 
 # The device copies this many bytes in about the time that the host takes over a call.
 bytes_per_call <- 2^19
@@ -19,18 +21,20 @@ record_iteration <- function(hook, frame) {
   hook$iteration <- hook$iteration %or% iteration_of(as_written(hook$loop), frame)
   counter <- if (!is.null(hook$values)) list(hook$values[[hook$turn]])
   names(counter) <- hook$iteration$counter
+  calls <- hook$work[["calls"]]
+  max_calls <- calls * max(max_traced_turns, max_traced_share * turns_left(hook)) + min_traced_calls
   outcome <- record(function(fixed) {
     if (any(is.element(names(counter), fixed))) {
       return(list(reason = sprintf("needs `%s` in R, as a size or to index a list", names(counter))))
     }
-    outcome <- trial_iteration(hook$iteration, frame, counter, carried_kinds(fixed), hook$calls)
+    outcome <- trial_iteration(hook$iteration, frame, counter, carried_kinds(fixed), max_calls)
     outcome[names(outcome) != "is_error"]
   })
   if (!is.null(outcome$reason)) {
     return(outcome)
   }
   info <- native(.Call(wrap__recording_info, outcome$recording$pointer))
-  if (info$launches > hook$calls || info$moved_bytes > bytes_per_call * hook$calls) {
+  if (info$launches > sum(hook$work) || info$moved_bytes > bytes_per_call * calls) {
     outcome$reason <- "would be no faster"
   }
   outcome
@@ -98,7 +102,7 @@ carried_kinds <- function(fixed) {
   }
 }
 
-trial_iteration <- function(iteration, frame, counter, kind_of, calls) {
+trial_iteration <- function(iteration, frame, counter, kind_of, max_calls) {
   watch <- new_watch(list(), kind_of)
   refusal <- unless_abandoned(watch_iteration(watch, iteration, frame), only_errors = TRUE)
   if (!is.null(refusal)) {
@@ -107,7 +111,7 @@ trial_iteration <- function(iteration, frame, counter, kind_of, calls) {
   own <- watch$loop$own
   carried <- setdiff(c(watch$loop$read, setdiff(own, iteration$surely_assigned)), names(counter))
   before <- mget(own, frame)
-  arguments <- c(before[carried], counter)
+  arguments <- c(as_carried(before[carried]), counter)
   if (bytes_in(arguments) > gpu_limit() / carried_share) {
     return(list(reason = "carries too much of the device's memory to the next"))
   }
@@ -116,7 +120,7 @@ trial_iteration <- function(iteration, frame, counter, kind_of, calls) {
     list2env(before, frame)
     set_seed(seed)
   })
-  watch$max_calls <- max_traced_growth * calls + 100
+  watch$max_calls <- max_calls
   outcome <- trial_run(watch, arguments, function(stand_ins) {
     # Code that reads a temporary by its frame, and not by its name, finds nothing of use.
     list2env(lapply(before, function(value) emptyenv()), frame)
@@ -124,14 +128,28 @@ trial_iteration <- function(iteration, frame, counter, kind_of, calls) {
     evaluate_in(frame, iteration$code)
     mget(carried, frame)
   })
-  form <- form_of(arguments, kind_of)$pointer
-  if (is.null(outcome$reason) && !native(.Call(wrap__form_matches, form, c(outcome$result, counter)))) {
-    return(list(reason = "changes the type or the shape of a variable"))
+  if (!is.null(outcome$reason)) {
+    return(outcome)
   }
-  if (is.null(outcome$reason)) {
-    outcome$recording <- list(pointer = outcome$recording$pointer, carried = carried, counter = names(counter))
+  keeps_form <- function(name) {
+    form <- form_of(arguments[name], kind_of)$pointer
+    native(.Call(wrap__form_matches, form, outcome$result[name]))
   }
-  outcome
+  changed <- Find(Negate(keeps_form), carried)
+  if (!is.null(changed)) {
+    return(list(reason = sprintf("changes the type, size or names of `%s`", changed)))
+  }
+  pointer <- outcome$recording$pointer
+  list(recording = list(pointer = pointer, carried = carried, counter = names(counter)))
+}
+
+# A recording takes complex numbers only as gpuvecs.
+as_carried <- function(values) {
+  lapply(values, function(x) if (is_plain_complex(x)) as_operand(x) else x)
+}
+
+is_plain_complex <- function(x) {
+  is.complex(x) && !is.object(x) && length(x) > 1L
 }
 
 bytes_in <- function(x) {
@@ -142,12 +160,14 @@ bytes_in <- function(x) {
 replay_iterations <- function(recording, frame, count, counters) {
   before <- mget(recording$carried, frame, ifnotfound = list(NULL))
   counter <- if (!is.null(counters)) `names<-`(list(counters[[1L]]), recording$counter)
-  arguments <- c(before, counter)
+  arguments <- c(as_carried(before), counter)
   after <- native(.Call(wrap__recording_repeat, recording$pointer, arguments, count, counters))
   # R may have a warning to give about a missing value.
   if (is.null(after) || plain_missing(after[[2L]]) > plain_missing(before)) {
     return(0)
   }
+  were_plain <- vapply(before, is_plain_complex, NA)
+  after[[2L]][were_plain] <- lapply(after[[2L]][were_plain], as_host)
   suspendInterrupts(list2env(after[[2L]], frame))
   after[[1L]]
 }

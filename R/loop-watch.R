@@ -32,13 +32,10 @@ binding_kind <- function(name, home) {
 
 # Whether reading the variable could have an effect, or a value that depends on when it is read.
 has_unsafe_read <- function(name, home) {
-  if (name == "...") {
-    return(evaluate_in(home, quote(...length())) > 0L)
-  }
   caller <- attr(home, "gpuvec_block", TRUE)$caller
   switch(binding_kind(name, home) %or% "absent",
     active = is.null(caller) || has_unsafe_read(name, caller),
-    lazy = is.language(do.call(substitute, list(as.name(name), home))),
+    lazy = name == "..." || is.language(do.call(substitute, list(as.name(name), home))),
     FALSE
   )
 }

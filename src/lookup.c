@@ -27,18 +27,31 @@ SEXP gpuvec_still_hides(SEXP arguments) {
   return Rf_ScalarLogical(value == CADDDR(arguments));
 }
 
+#if R_VERSION < R_Version(4, 6, 0)
+static int is_unevaluated(SEXP held) {
+  return TYPEOF(held) == PROMSXP && PRVALUE(held) == R_UnboundValue;
+}
+#endif
+
 /* Takes an environment and a symbol that is bound there, but not by an active binding. Gives "lazy"
-   for an argument that has not been evaluated, "argument" for any other, and otherwise "value". */
+   for an argument that has not been evaluated, "argument" for any other, and otherwise "value".
+   `...` is lazy if any of its arguments is. */
 SEXP gpuvec_binding_kind(SEXP arguments) {
 #if R_VERSION >= R_Version(4, 6, 0)
   R_BindingType_t type = R_GetBindingType(CADDR(arguments), CADR(arguments));
   int is_value = type == R_BindingTypeValue, is_lazy = type == R_BindingTypeDelayed;
+  for (int at = CADDR(arguments) == R_DotsSymbol ? R_DotsLength(CADR(arguments)) : 0; at > 0; at--) {
+    is_lazy |= R_GetDotType(at, CADR(arguments)) == R_DotTypeDelayed;
+  }
 #else
   SEXP held = Rf_findVarInFrame(CADR(arguments), CADDR(arguments));
   int is_value = TYPEOF(held) != PROMSXP && held != R_MissingArg;
-  int is_lazy = TYPEOF(held) == PROMSXP && PRVALUE(held) == R_UnboundValue;
+  int is_lazy = is_unevaluated(held);
+  for (SEXP rest = TYPEOF(held) == DOTSXP ? held : R_NilValue; rest != R_NilValue; rest = CDR(rest)) {
+    is_lazy |= is_unevaluated(CAR(rest));
+  }
 #endif
-  return Rf_mkString(is_value ? "value" : is_lazy ? "lazy" : "argument");
+  return Rf_mkString(is_lazy ? "lazy" : is_value ? "value" : "argument");
 }
 
 /* Takes a closure and a list of formal arguments. Says whether they are the closure's. */

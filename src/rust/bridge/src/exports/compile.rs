@@ -7,7 +7,7 @@ use std::rc::Rc;
 use extendr_ffi::{Rboolean, Rf_cons, SEXP};
 use gpuvec_core::replay::{Abandoned, Output};
 use gpuvec_core::transfer::Host;
-use gpuvec_core::{Array, DType, Device};
+use gpuvec_core::{stats, Array, DType, Device};
 
 use super::routines::routines;
 use crate::altrep::complex::Complex;
@@ -271,8 +271,9 @@ fn recording_repeat(
     })
 }
 
-fn call_count() -> Result<f64> {
-    Ok(signal::CALLS.get() as f64)
+/// The calls of exports and the launches so far.
+fn work_counts() -> Result<Value> {
+    Ok(vec![signal::CALLS.get() as f64, stats::LAUNCHES.get() as f64].into())
 }
 
 routines! {
@@ -292,5 +293,5 @@ routines! {
     recording_release(pointer),
     recording_repeat(pointer, arguments, count, counters),
     compiled_call(reference, arguments),
-    call_count(),
+    work_counts(),
 }

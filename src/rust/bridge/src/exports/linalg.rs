@@ -1,10 +1,14 @@
 //! Products, factorisations and distances. R has checked the shapes, except for `t` and for R's
 //! own products.
 
+use std::mem::offset_of;
+
 use gpuvec_core::layout::Layout;
 use gpuvec_core::linalg::small::{Request, Status, Task};
 use gpuvec_core::linalg::{Metric, Shortened, Tall, Triangle, Vectors};
 use gpuvec_core::memory::host::collected;
+use gpuvec_core::ops::named::LESS;
+use gpuvec_core::tape;
 use gpuvec_core::{Array, DType};
 
 use super::convert::{array, arrays, common_type, doubles, extents, numbers, result, results};
@@ -81,12 +85,12 @@ fn matrix_small(
 }
 
 /// R's `solve` with the default tolerance, for a small system without dimnames. `sides` is a list with
-/// `b`, or an empty one. `NULL` for any other case, for one that R refuses, and while tracing.
+/// `b`, or an empty one. `NULL` for any other case, for one that R refuses, and for a gradient.
 fn matrix_solve_small(a: &Object, sides: &Object) -> Result<Object> {
     let given = sides.items().next();
     let b = given.as_ref().unwrap_or(a);
     let unnamed = |x| Vector::real(x).filter(|x| x.rank <= 2 && x.dimnames().is_none());
-    let (false, Some(left), Some(right)) = (is_tracing(), unnamed(a), unnamed(b)) else {
+    let (false, Some(left), Some(right)) = (tape::is_recording(), unnamed(a), unnamed(b)) else {
         return Ok(Object::null());
     };
     let &[order, cols] = &left.extents()?[..] else { return Ok(Object::null()) };
@@ -100,7 +104,13 @@ fn matrix_solve_small(a: &Object, sides: &Object) -> Result<Object> {
     let tol = if a.dtype() == DType::Float { f32::EPSILON.into() } else { f64::EPSILON };
     let [values, status] = request.run((&a, order), given.as_ref().map(|_| (&b, order)), dtype)?;
     // The condition is zero after any failure.
-    if bytemuck::cast_slice::<f64, Status>(&status.to_doubles()?)[0].rcond < tol {
+    let rcond = status.view(&Layout::range(offset_of!(Status, rcond) / size_of::<f64>(), 1))?;
+    let is_singular = match is_tracing() {
+        // A recording must learn no more than that.
+        true => rcond.with(LESS, tol)?.to_doubles()? == [1.0],
+        false => rcond.to_doubles()?[0] < tol,
+    };
+    if is_singular {
         return Ok(Object::null());
     }
     let dim = [order as f64, shape[1] as f64];

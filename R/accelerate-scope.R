@@ -112,10 +112,9 @@ copy_in_scope <- function(fun, compiles = TRUE) {
   scope <- scope_under(home)
   bind_names(scope, names_in_closure(unmasked(fun)))
   # The copy has no byte code, which would have base R's primitives built in.
-  package <- environmentName(topenv(home, NULL))
-  code <- with_effects_observed(rewritten_body(fun), package)
+  code <- with_effects_observed(rewritten_body(fun), environmentName(topenv(home, NULL)))
   if (!is_package_code(home)) code <- with_traced_loops(code)
-  if (!is.element(package, r_packages)) code <- with_loop_hooks(code)
+  if (!is_r_code(home)) code <- with_loop_hooks(code)
   copy <- `attr<-`(with_body(fun, code), "srcref", attr(fun, "srcref"))
   environment(copy) <- scope
   if (compiles && !is_package_code(home)) compiled_if_looping(copy) else copy
@@ -123,6 +122,11 @@ copy_in_scope <- function(fun, compiles = TRUE) {
 
 is_uncopied <- function(home) {
   is.element(environmentName(topenv(home, NULL)), uncopied_packages) && is_package_code(home)
+}
+
+# That of R itself, or of gpuvec.
+is_r_code <- function(home) {
+  is.element(environmentName(topenv(home, NULL)), r_packages) && is_package_code(home)
 }
 
 rewritten_body <- function(fun) {

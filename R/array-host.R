@@ -40,6 +40,9 @@ attribute_to_host <- function(value) {
 # reads those anywhere in `x`, which then no longer depend on the device.
 read_picked_names <- function(x) {
   if (is.character(x)) .subset(x, 1L)
+  if (holds_no_parts(x)) {
+    return(invisible())
+  }
   parts <- switch(typeof(x),
     list = , expression = bare_list(x),
     language = , pairlist = , closure = as.list(unclass(x))

@@ -11,6 +11,9 @@ form_of <- function(x, kind_of, label = NULL) {
     if (is.element(kind, c("array", "numbers"))) {
       inputs <<- c(inputs, rep(`names<-`(kind, label %or% ""), 1L + is.complex(x)))
     }
+    if (holds_no_parts(x)) {
+      return(list(kind, x, list(), list()))
+    }
     items <- if (kind == "list") {
       unname(Map(describe, bare_list(x), item_labels(x, label), is_inner || is.object(x)))
     }
@@ -25,6 +28,11 @@ form_of <- function(x, kind_of, label = NULL) {
   list(pointer = native(.Call(wrap__form_new, described)), inputs = inputs)
 }
 
+# Whether `x` is a vector or an array that can hold nothing else. Most are, and are soon dealt with.
+holds_no_parts <- function(x) {
+  is.atomic(x) && all(base::match(names(attributes(x)), c("class", "dim"), 0L) > 0L)
+}
+
 bare_list <- function(x) {
   lapply(seq_len(length(unclass(x))), function(at) .subset2(x, at))
 }
@@ -33,9 +41,9 @@ item_labels <- function(x, label) {
   names <- attr(x, "names") %or% character(length(unclass(x)))
   is_named <- !is.na(names) & nzchar(names) & !duplicated(names)
   if (is.null(label)) {
-    return(ifelse(is_named, names, sprintf("..%d", cumsum(!is_named))))
+    return(base::ifelse(is_named, names, sprintf("..%d", cumsum(!is_named))))
   }
-  ifelse(is_named, sprintf("%s$%s", label, names), sprintf("%s[[%d]]", label, seq_along(names)))
+  base::ifelse(is_named, sprintf("%s$%s", label, names), sprintf("%s[[%d]]", label, seq_along(names)))
 }
 
 attributes_with_arrays <- function(x) {

@@ -41,8 +41,7 @@ read_place <- function(place) {
 }
 
 changed_places <- function(places, forms) {
-  is_same <- function(place, form) native(.Call(wrap__form_matches, form, read_place(place)))
-  places[!as.logical(Map(is_same, places, forms))]
+  places[native(.Call(wrap__places_changed, places, forms))]
 }
 
 watch_call <- function(watch, f, arguments) {
@@ -103,8 +102,8 @@ watch_value <- function(watch, x, label = NULL) {
     watch_function(watch, x)
   } else if (is.language(x) && is.environment(environment(x))) {
     lapply(all.names(x, unique = TRUE), watch_name, watch = watch, home = environment(x))
-  } else {
-    for (part in Filter(has_parts, parts_of_value(x))) watch_value(watch, part, label)
+  } else if (!holds_no_parts(x)) {
+    for (part in parts_of_value(x)) if (has_parts(part)) watch_value(watch, part, label)
   }
 }
 
@@ -209,7 +208,10 @@ search_path <- function(watch, home) {
 # Says whether the search ends in this frame.
 watch_in_frame <- function(watch, name, home, is_here, is_called) {
   if (is_new(watch, home)) watch_methods(watch, home)
-  if (is_here && !is.null(watch$loop)) check_named(watch, name, home)
+  if (!is.null(watch$loop)) {
+    # No loop comes to hide a function while it runs, unless it assigns that name.
+    if (is_here) check_named(watch, name, home) else if (is_called) return(FALSE)
+  }
   # What was attached may be detached, or hidden.
   is_attached <- all(is_here, !is.null(attr(home, "name")))
   if (is_attached) watch_place(watch, globalenv(), call("get0", name))
@@ -264,7 +266,7 @@ assign_stand_ins <- function(watch) {
 # The numbers of the places that the run has changed.
 changed_by_run <- function(watch) {
   forms <- replace(watch$forms, as.integer(names(watch$expected)), watch$expected)
-  which(vapply(watch$places, is_listed, NA, changed_places(watch$places, forms)))
+  base::which(native(.Call(wrap__places_changed, watch$places, forms)))
 }
 
 check_unchanged <- function(watch) {

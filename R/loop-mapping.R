@@ -11,7 +11,7 @@ is_long_mapping <- function(FUN, X) {
 may_replay_calls <- function(FUN) {
   home <- environment(FUN)
   !is_tracing() && may_replay_loops() && is_accelerated(home) && is.null(generic_name(body(FUN))) &&
-    !is.element(environmentName(topenv(home, NULL)), r_packages)
+    !is_r_code(home)
 }
 
 # lapply(), but if FUN works on the device and its values are all alike, they are the columns of a

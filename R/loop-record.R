@@ -10,7 +10,9 @@ max_traced_turns <- 3
 max_traced_share <- 1 / 8
 min_traced_calls <- 300
 
-# The device copies this many bytes in about the time that the host takes over a call.
+# In about the time that the host takes over a call, a replay runs this many small kernels, or copies
+# this many bytes.
+kernels_per_call <- 3
 bytes_per_call <- 2^19
 
 # A replay holds several copies of the carried variables. They may take the limit divided by this.
@@ -33,8 +35,9 @@ record_iteration <- function(hook, frame) {
   if (!is.null(outcome$reason)) {
     return(outcome)
   }
+  launches <- hook$work[["launches"]]
   info <- native(.Call(wrap__recording_info, outcome$recording$pointer))
-  if (info$launches > sum(hook$work) || info$moved_bytes > bytes_per_call * calls) {
+  if (info$launches > launches + kernels_per_call * calls || info$moved_bytes > bytes_per_call * calls) {
     outcome$reason <- "would be no faster"
   }
   outcome

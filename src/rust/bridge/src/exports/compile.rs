@@ -9,6 +9,7 @@ use gpuvec_core::replay::{Abandoned, Output};
 use gpuvec_core::transfer::Host;
 use gpuvec_core::{stats, Array, DType, Device};
 
+use super::convert::flags;
 use super::routines::routines;
 use crate::altrep::complex::Complex;
 use crate::compiled::form::{bytes_of, copy_attributes, Form, Leaves, Supply};
@@ -50,6 +51,15 @@ fn form_matches(pointer: &Object, x: &Object) -> Result<bool> {
 fn places_read(places: &Object) -> Result<Object> {
     // SAFETY: the list is live.
     unsafe { read_places(places.raw()) }
+}
+
+/// For each place, whether its value has lost the form of the same number.
+fn places_changed(places: &Object, forms: &Object) -> Result<Object> {
+    let (values, device) = (places_read(places)?, session::current()?);
+    let is_changed = |(value, pointer): (Object, Object)| {
+        Ok(!form(&pointer).matches(&value, device, &mut Leaves::default())?)
+    };
+    flags(&values.items().zip(forms.items()).map(is_changed).collect::<Result<Vec<bool>>>()?)
 }
 
 /// A reference that keeps `value` for as long as `key` lives, and is saved without it.
@@ -280,6 +290,7 @@ routines! {
     form_new(described),
     form_matches(pointer, x),
     places_read(places),
+    places_changed(places, forms),
     weak_reference(key, value),
     weak_value(reference),
     recording_prepare(),

@@ -8,8 +8,7 @@ use gpuvec_core::linalg::small::{Request, Status, Task};
 use gpuvec_core::linalg::{Metric, Shortened, Tall, Triangle, Vectors};
 use gpuvec_core::memory::host::collected;
 use gpuvec_core::ops::named::LESS;
-use gpuvec_core::tape;
-use gpuvec_core::{Array, DType};
+use gpuvec_core::{tape, Array, DType};
 
 use super::convert::{array, arrays, common_type, doubles, extents, numbers, result, results};
 use super::routines::routines;

@@ -1,0 +1,52 @@
+m <- as_gpu(matrix(sin(1:240), 12L))
+
+test_that("sapply() and vapply() give R's values, types and names", {
+  values <- alist(
+    sum(m[, k]), c(total = sum(m[, k])), range(m[, k]), c(low = min(m[, k]), high = max(m[, k])),
+    m[, k] * k, m[, k] > 0, sum(m[, k] > 0), crossprod(m[, k]), outer(m[1:2, k], m[1:3, k]),
+    cbind(m[, k], k), stats::setNames(m[1:2, k], c("a", "b"))
+  )
+  for (value in values) {
+    like <- as.vector(eval(value, list(m = as_host(m), k = 1L)))
+    expect_loop(eval(bquote(function(m) {
+      each <- function(k) .(value)
+      wider <- stats::setNames(as.double(.(like)), seq_along(.(like)))
+      list(
+        sapply(1:20, each), vapply(1:20, each, .(like)), vapply(20:1, each, wider),
+        vapply(1:20, each, wider, USE.NAMES = FALSE)
+      )
+    })), m, replayed = 60)
+  }
+})
+
+test_that("further arguments reach the function", {
+  expect_loop(function(m) {
+    sapply(seq(0.1, 2, 0.1), function(power, data, shift) mean(abs(data + shift)^power), m, shift = 2)
+  }, m, replayed = 15)
+})
+
+test_that("values that differ in form are simplified as R does", {
+  values <- alist(
+    if (k < 15) sum(m[, k]) else range(m[, k]), if (k < 15) sum(m[, k] > 0) else sum(m[, k]),
+    if (k == 20) c(last = 1) else sum(m[, k]), if (k != 15) m[, k] * 2
+  )
+  for (value in values) {
+    expect_loop(eval(bquote(function(m) sapply(1:20, function(k) .(value)))), m, replayed = 9)
+  }
+})
+
+test_that("vapply() refuses what R's does", {
+  local_short_loops()
+  for (like in list(0L, c(0, 0))) {
+    f <- function(m) vapply(1:20, function(k) sum(m[, k] * 2), like)
+    message <- tryCatch(f(as_host(m)), error = conditionMessage)
+    expect_error(gpu_accelerate(f)(m), message, fixed = TRUE)
+  }
+})
+
+test_that("vapply() does not fetch a template that is on the device", {
+  before <- gpu_stats()$bytes_to_host
+  result <- with_gpu(vapply(1:3, function(k) m[, k] * 2, m[, 1L]))
+  expect_identical(gpu_stats()$bytes_to_host, before)
+  expect_identical(as_host(result), as_host(m)[, 1:3] * 2)
+})

@@ -1,0 +1,216 @@
+x <- as_gpu(seq(0.1, 2, length.out = 12L))
+m <- as_gpu(matrix(sin(1:240), 12L))
+
+test_that("the counter indexes arrays on either side", {
+  expect_loop(function(x, m) {
+    weights <- 20:1 / 7
+    paths <- matrix(0, 12L, 20L)
+    means <- numeric(20L)
+    counts <- matrix(0L, 20L, 2L)
+    for (k in 2:20) {
+      x <- weights[k] * m[, k] - m[1L, k - 1L] * x / 3
+      paths[, k] <- paths[, k - 1L] + x
+      means[k] <- mean(x) + means[k - 1L]
+      counts[k, ] <- c(sum(x > 0), k)
+    }
+    list(x, paths, means, counts)
+  }, x, m, replayed = 16)
+})
+
+test_that("a trajectory is filled in place", {
+  f <- function(x) {
+    paths <- gpu_matrix(0, length(x), 400L)
+    for (step in 1:400) paths[, step] <- x <- sqrt(x + step)
+    paths
+  }
+  long <- as_gpu(as.double(1:2000))
+  local_short_loops()
+  run <- explained(gpu_accelerate(f)(long))
+  # Copying it would be slower than R's few calls.
+  expect_identical(run$replayed, 397)
+  expect_identical(as_host(run$value)[, 400L], Reduce(function(x, step) sqrt(x + step), 1:400, 1:2000))
+})
+
+test_that("all kinds of values are carried", {
+  expect_loop(function(x) {
+    state <- list(now = x, before = x * 0, score = c(best = -Inf), name = "fit")
+    is_rising <- FALSE
+    series <- complex(20L)
+    z <- x + 1i
+    for (step in 1:20) {
+      state <- list(
+        now = sin(state$now + state$before), before = state$now, name = state$name,
+        score = c(best = max(state$score, sum(state$now)))
+      )[names(state)]
+      is_rising <- xor(is_rising, sum(state$now) > 6)
+      z <- z * exp(0.1i * state$now)
+      series[step] <- sum(z)
+    }
+    list(state, is_rising, z, series)
+  }, x, replayed = 17)
+})
+
+test_that("variables may swap, share or keep their values", {
+  expect_loop(function(x) {
+    a <- x
+    b <- -x
+    kept <- same <- x
+    for (step in 1:21) {
+      swapped <- a
+      a <- b
+      b <- swapped + same
+      same <- a
+      if (step > 30) kept <- a
+    }
+    list(a, b, swapped, same, kept, x)
+  }, x, replayed = 18)
+})
+
+test_that("a variable that only some iterations assign has its last value", {
+  expect_loop(function(x) {
+    best <- Inf
+    for (step in 1:40) {
+      loss <- sum((x - step / 25)^2)
+      if (loss < best) {
+        best <- loss
+        residuals <- x - step / 25
+      }
+    }
+    list(best, residuals)
+  }, x, replayed = 25)
+})
+
+test_that("functions see the variables of their iteration", {
+  expect_loop(function(x) {
+    pull <- function(y) y - rate * x
+    for (step in 1:20) {
+      rate <- 1 / step
+      push <- function(y) y + step
+      x <- sqrt(abs(push(pull(1))))
+    }
+    list(x, rate, push(0))
+  }, x, replayed = 17)
+  expect_loop(function(x) {
+    previous <- function() parent.frame()$last
+    last <- x
+    for (step in 1:20) {
+      x <- x + previous() / 2
+      last <- sqrt(x)
+    }
+    x
+  }, x, reason = "gives the error")
+})
+
+test_that("floats stay floats", {
+  expect_loop(function(x) {
+    for (step in 1:20) x <- x * (1 - 1 / step) + mean(x) / 7 + x[2L]
+    x
+  }, as_gpu(x, "float"), replayed = 17, tolerance = 1e-5)
+})
+
+test_that("draws are those of the loop in R", {
+  f <- gpu_accelerate(function(x) {
+    for (step in 1:50) {
+      x <- x + gpu_rnorm(12L) * gpu_runif(1L)
+      if (step == 20) x <- x + runif(1L)
+    }
+    list(as_host(x), runif(1L))
+  })
+  local_short_loops()
+  run <- withr::with_seed(1L, explained(f(x)))
+  expect_gte(run$replayed, 40)
+  withr::local_options(gpuvec.replay = FALSE)
+  expect_identical(run$value, withr::with_seed(1L, f(x)))
+})
+
+test_that("libraries and checks that wait are replayed", {
+  expect_loop(function(m) {
+    beta <- rep(1, 20L)
+    for (step in 1:12) {
+      beta <- solve(crossprod(m) + step * diag(20L), sort(beta) + drop(crossprod(m, m[, step])))
+    }
+    beta
+  }, m, replayed = 9, tolerance = 1e-10)
+})
+
+test_that("R warns of a missing value that it carries", {
+  f <- gpu_accelerate(function(x) {
+    count <- 1L
+    for (step in 1:40) {
+      x <- x / 2 + 1
+      count <- count * 2L
+    }
+    count
+  })
+  local_short_loops()
+  expect_warning(expect_identical(f(x), NA_integer_), "integer overflow")
+})
+
+test_that("R runs a loop whose shapes change", {
+  expect_loop(function(x) {
+    all <- NULL
+    for (step in 1:20) all <- c(all, sum(x * step))
+    all
+  }, x, reason = "changes the type or the size")
+  expect_loop(function(x) {
+    total <- 0
+    for (k in 2:12) total <- total + sum(x[1:k])
+    total
+  }, x, reason = "needs `k` in R")
+  expect_loop(function(x) {
+    parts <- vector("list", 12L)
+    for (k in 1:12) parts[[k]] <- x * k
+    parts
+  }, x, reason = "needs `k` in R")
+  expect_loop(function(m) {
+    for (step in 1:12) m <- t(m + 1)
+    m
+  }, m, reason = "names of `m`")
+})
+
+test_that("R runs a loop that is mostly plain", {
+  expect_loop(function(x) {
+    for (step in 1:12) {
+      total <- 0
+      for (term in 1:500) total <- total + 1 / (term + step)
+      x <- x + total
+    }
+    x
+  }, x, reason = "plain numbers")
+})
+
+test_that("a fault at any site is a classed error or has no effect, and leaks nothing", {
+  result <- in_new_process({
+    inject <- function(site, kind) .Call(gpuvec:::wrap__inject_fault, site, kind)
+    list2env(list(iterations = 3, calls = 1), gpuvec:::loop_thresholds)
+    f <- function(m) {
+      sums <- numeric(7L)
+      for (k in 1:7) sums[k] <- sum(m <- m * 2 + m[, k])
+      sums
+    }
+    host <- matrix(as.double(1:14), 2L)
+    attempt <- function(site, kind) {
+      m <- as_gpu(host)
+      inject(site, kind)
+      value <- tryCatch(gpu_accelerate(f)(m), gpuvec_error = function(error) class(error)[1L])
+      if (inject(0, kind)) {
+        return("unreached")
+      }
+      stopifnot(identical(as_host(m), host), is.character(value) || identical(value, f(host)))
+      if (is.character(value)) value else "recovered"
+    }
+    outcomes <- list()
+    for (kind in c("error", "refusal")) {
+      site <- 0
+      while ((outcome <- attempt(site <- site + 2, kind)) != "unreached") {
+        outcomes[[kind]] <- union(outcomes[[kind]], outcome)
+      }
+    }
+    gpu_gc()
+    gpu_gc()
+    list(outcomes, gpu_memory()$outstanding)
+  })
+  expect_setequal(result$value[[1L]]$error, c("gpuvec_error_device", "recovered"))
+  expect_true(all(result$value[[1L]]$refusal %in% c("recovered", "gpuvec_error_oom")))
+  expect_identical(result$value[[2L]], 0)
+})

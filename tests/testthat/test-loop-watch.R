@@ -1,0 +1,79 @@
+x <- as_gpu(seq(0.1, 2, length.out = 12L))
+
+test_that("each effect of a loop happens once", {
+  local_short_loops()
+  withr::local_options(gpuvec.fallback = "allow")
+  file <- withr::local_tempfile()
+  logger <- list(write = function() cat("line\n", file = file, append = TRUE))
+  effects <- alist(
+    count <<- count + 1, counter$count <- counter$count + 1, bump(), cat("a"), message("a"),
+    runif(1L), cat("line\n", file = file, append = TRUE), logger$write(), ticking,
+    assign("count", count + 1, home), on.exit(cat("a"), add = TRUE), counted[1L] <- 0
+  )
+  `[<-.counted` <- function(x, i, value) {
+    logger$write()
+    x
+  }
+  observe <- function(effect, accelerate, x) {
+    home <- environment()
+    count <- 0
+    counter <- list2env(list(count = 0))
+    bump <- function() count <<- count + 1
+    makeActiveBinding("ticking", bump, home)
+    counted <- structure(0, class = "counted")
+    f <- eval(bquote(function(x) {
+      for (step in 1:10) {
+        x <- sqrt(x + step)
+        .(effect)
+      }
+    }))
+    writeLines("", file)
+    messages <- capture.output(type = "message", output <- capture.output({
+      drawn <- withr::with_seed(1L, c(accelerate(f)(x), runif(1L)))
+    }))
+    list(count, counter$count, readLines(file), output, messages, drawn)
+  }
+  for (effect in effects) {
+    expected <- observe(effect, identity, as_host(x))
+    expect_identical(observe(effect, gpu_accelerate, x), expected, label = deparse1(effect))
+  }
+})
+
+test_that("no argument is evaluated before R would", {
+  expect_loop(function(x, largest = max(x)) {
+    for (step in 1:20) {
+      x <- x + 1
+      if (step == 20) x <- x / largest
+    }
+    x
+  }, x, reason = "may evaluate `largest`")
+  passing <- function(x, ...) {
+    for (step in 1:10) x <- if (step > 10) sum(...) else x + 1
+    x
+  }
+  expect_loop(function(x) passing(x, stop("too soon")), x, reason = "may evaluate `...`")
+  expect_loop(function(x, tolerance = 1e-3) {
+    for (step in 1:20) x <- if (step > 20) x * tolerance else x + 1
+    x
+  }, x, replayed = 17)
+})
+
+test_that("an argument stays an argument", {
+  inner <- function(x, rate = 0.5) {
+    for (step in 1:20) {
+      x <- x * rate + 1
+      if (step > 20) rate <- 0
+    }
+    list(x, missing(rate), substitute(rate))
+  }
+  expect_loop(function(x) list(inner(x), inner(x, 1 / 3)), x, replayed = 34)
+})
+
+test_that("the loops of other packages are replayed", {
+  skip_if_not_installed("pracma")
+  local_short_loops()
+  coefficients <- 1 / (1:30)
+  run <- explained(with_gpu(pracma::horner(coefficients, x)))
+  expect_equal(as_compared(run$value), pracma::horner(coefficients, as_host(x)))
+  expect_gt(run$replayed, 20)
+})

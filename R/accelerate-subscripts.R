@@ -172,11 +172,14 @@ subset_any <- function(x, ...) {
   moved_for(x, ...)[...]
 }
 
-# `x`, for subscripts that come from `...`. A long vector is not uploaded for a few of its elements.
+# `x`, for subscripts that come from `...`. A long vector is not uploaded for a few of its elements,
+# unless a recording does so once for all its replays.
 moved_for <- function(x, ...) {
   size <- if (!is.object(x)) device_length(...) else 0
-  is_moved <- size >= least_kept() && holds_numbers(x) && length(x) <= max(small_array, 16 * size)
-  if (is_moved) as_operand(x) else x
+  if (size < least_kept() || !holds_numbers(x)) {
+    return(x)
+  }
+  if (length(x) <= max(if (is_recording()) 2^22 else small_array, 16 * size)) as_operand(x) else x
 }
 
 # The length of the first object in `...` if that is a gpuvec, and otherwise zero. What follows

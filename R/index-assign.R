@@ -17,10 +17,14 @@ assign_subset <- function(x, subscripts, value) {
 
 `[[<-.gpuvec` <- function(x, ..., value) {
   subscripts <- subscripts_of(..., .count = ...length() - missing(value))
+  if (missing(value)) value <- last_argument(...)
+  if (is_operand(value) && length(value) == 1L && is_traced_position(x, subscripts)) {
+    return(assign_subset(x, subscripts, value))
+  }
   for (at in seq_along(subscripts)) {
     if (is.object(subscripts[[at]])) subscripts[[at]] <- as_host(subscripts[[at]])
   }
-  assign_element(x, subscripts, if (missing(value)) last_argument(...) else value)
+  assign_element(x, subscripts, value)
 }
 
 assign_element <- function(x, subscripts, value) {

@@ -82,12 +82,22 @@ extract_block <- function(x, subscripts, drop) {
   if (!is.null(element)) {
     return(element)
   }
+  if (is_traced_position(x, subscripts)) {
+    return(unname(x[subscripts[[1L]]]))
+  }
   count_partial_read(x, "[[", parent.frame())
   if (array_info(x)$state == "host") {
     return(subscript_on_host(quote(.subset2), x, subscripts, exact = exact))
   }
   position <- subscript_on_host(quote(`[[`), positions(x), subscripts, exact = exact)
   if (is_tracing() && !is.complex(x) && !is.na(position)) x[[position]] else gather(x, position)
+}
+
+# Whether the one subscript is a traced number in range, for which `[[` does what `[` does.
+is_traced_position <- function(x, subscripts) {
+  i <- if (is_tracing() && length(subscripts) == 1L) subscripts[[1L]]
+  is.numeric(i) && length(i) == 1L && is_traced(i) && is_operand(x) &&
+    native(.Call(wrap__subscript_are_within, i, x))
 }
 
 # A few values are a fallback too, when another package's code reads them.

@@ -6,11 +6,10 @@
 #
 # Every decision counts calls or iterations, and none reads a clock, so that results repeat.
 
-# Recording takes about as long as 4 iterations and 1,000 calls of the bridge. So a loop is recorded
-# if it has these many `iterations` and `calls` to go. A replayed iteration takes about as long as
-# the `calls_each` of one that is not worth it. A skip of under `gain` iterations is not worth it
-# either. Tests lower these.
-loop_thresholds <- list2env(list(iterations = 16, calls = 2000, calls_each = 4, gain = 4))
+# The host's *work* is counted in calls of the bridge and launches. Recording costs that of a few
+# iterations and some hundreds more. So a loop must have these many `iterations` and this much `work`
+# to go, with `calls` in each iteration. A skip must `gain` this many iterations. Tests lower them.
+loop_thresholds <- list2env(list(iterations = 12, work = 1200, calls = 4, gain = 4))
 
 # Between skips R can notice a time limit, and an interrupt loses no more than one.
 max_skip <- 1024
@@ -107,14 +106,15 @@ is_worth_recording <- function(hook) {
   hook$work <- work - hook$work - c(1, 0)
   hook$due <- 2 * hook$turn
   calls <- hook$work[["calls"]]
-  if (calls < loop_thresholds$calls_each || !may_replay_loops()) {
+  if (calls < loop_thresholds$calls || !may_replay_loops()) {
     # Plain code enters its inner loops too often for each run to be looked at.
     if (calls == 0) hook$rest <- (hook$plain_runs <- hook$plain_runs + 1) - 1
     hook$is_idle <- TRUE
     return(FALSE)
   }
   left <- turns_left(hook)
-  left >= loop_thresholds$iterations && left * calls >= loop_thresholds$calls * 4^hook$failures
+  left >= loop_thresholds$iterations &&
+    left * sum(hook$work) >= loop_thresholds$work * 4^hook$failures
 }
 
 # A loop that may end at any time is taken to be a third of the way through.
@@ -178,7 +178,7 @@ skip_ahead <- function(hook, frame) {
     native(.Call(wrap__recording_release, recording$pointer))
     give_up_recording(hook, "takes another branch, or has other sizes, than the one recorded")
     # One that has repaid its making is replaced at once.
-    if (hook$served * hook$work[["calls"]] >= loop_thresholds$calls) {
+    if (hook$served * sum(hook$work) >= loop_thresholds$work) {
       list2env(list(failures = 0, due = hook$turn + hook$to_skip + 1), hook)
     }
   }

@@ -21,7 +21,7 @@ mapped_columns <- function(X, FUN, ...) {
   values <- lapply(X[1L], FUN, ...)
   first <- values[[1L]]
   form <- column_form(first)
-  if (is.null(form) || (host_work() - before)[["calls"]] < loop_thresholds$calls_each) {
+  if (is.null(form) || (host_work() - before)[["calls"]] < loop_thresholds$calls) {
     return(c(values, lapply(X[-1L], FUN, ...)))
   }
   columns <- if (is_gpu(first)) {

@@ -53,10 +53,25 @@ iteration_of <- function(loop, frame) {
   # Unlike in the loop itself, the counter may be on the device.
   known <- list(arguments = names(frame), evaluating = evaluating_functions(code, frame))
   list(
-    code = with_device_subscripts(with_traced_loops(code), known), counter = counter,
+    code = with_elements_moved(with_device_subscripts(with_traced_loops(code), known), counter),
+    counter = counter,
     assigned = unique(c(counter, assigned_variables(code))), surely_assigned = surely_assigned(body),
     free = free_names(call("{", body, test))
   )
+}
+
+# For x[[counter]], where `x` may be plain. Elsewhere such a test would slow each use of a list.
+with_elements_moved <- function(code, counter) {
+  if (!is.call(code) || !any(all.names(code) == "[[") || is_call_of(code, quoting_calls)) {
+    return(code)
+  }
+  is_assignment <- is_call_of(code, c("<-", "=", "<<-"))
+  parts <- if (is_assignment) 3L else seq_along(code)
+  code <- with_calls_mapped(code, with_elements_moved, counter, parts = parts)
+  if (is_call_of(code, "[[") && length(code) == 3L && any(all.vars(code[[3L]]) == counter)) {
+    code[[2L]] <- as.call(list(moved_for, code[[2L]], as.name(counter)))
+  }
+  code
 }
 
 ending_loop <- function() {

@@ -17,6 +17,40 @@ test_that("the counter indexes arrays on either side", {
   }, x, m, replayed = 16)
 })
 
+test_that("the counter takes single elements, of long vectors too", {
+  expect_loop(function(x) {
+    series <- c(first = 1, sqrt(1:9999))
+    sums <- numeric(12L)
+    for (k in 1:12) {
+      x <- x / 2 + series[[k]] + series[800 * k] + x[[13 - k]]
+      sums[[k]] <- sum(x)
+    }
+    list(x, sums)
+  }, x, replayed = 9)
+  expect_loop(function(x) {
+    failure <- tryCatch(for (k in 1:20) x <- x / 2 + x[[k]], error = conditionMessage)
+    list(x, k, failure)
+  }, x, replayed = 8)
+})
+
+test_that("merged kernels give the same bits when they are interpreted", {
+  local_short_loops()
+  f <- gpu_accelerate(function(x) {
+    parts <- lapply(1:10, `*`, x)
+    for (step in 1:8) {
+      parts <- lapply(parts, function(part) sqrt(part + step))
+      parts <- lapply(parts, function(part) part / sum(part))
+    }
+    lapply(parts, as_host)
+  })
+  runs <- lapply(c("always", "never"), function(when) {
+    local_interpreter(when)
+    explained(f(x))
+  })
+  expect_identical(runs[[1L]]$replayed, 5)
+  expect_identical(runs[[1L]], runs[[2L]])
+})
+
 test_that("a trajectory is filled in place", {
   f <- function(x) {
     paths <- gpu_matrix(0, length(x), 400L)
@@ -182,7 +216,7 @@ test_that("R runs a loop that is mostly plain", {
 test_that("a fault at any site is a classed error or has no effect, and leaks nothing", {
   result <- in_new_process({
     inject <- function(site, kind) .Call(gpuvec:::wrap__inject_fault, site, kind)
-    list2env(list(iterations = 3, calls = 1), gpuvec:::loop_thresholds)
+    list2env(list(iterations = 3, work = 1), gpuvec:::loop_thresholds)
     f <- function(m) {
       sums <- numeric(7L)
       for (k in 1:7) sums[k] <- sum(m <- m * 2 + m[, k])

@@ -109,6 +109,7 @@ impl<'a> Admitted<'a> {
     fn has_slots(&self) -> bool {
         let (steps, outputs) = (&self.program.steps, &self.program.outputs);
         let spanning = steps.iter().filter(|step| step.action.spans_line());
+        // Some of the results take no more slots than all do.
         let mut launches = spanning.map(|step| step.action.operands()).chain([&outputs[..]]);
         steps.len() <= MAX_SLOTS as usize || launches.all(|roots| self.plan(roots).is_some())
     }
@@ -150,6 +151,7 @@ impl<'a> Admitted<'a> {
 
         let lines = program.lines.filter(|_| space == Space::Element);
         let [inner, along] = lines.map_or([0; 2], |lines| [lines.inner, lines.along]);
+        assert!(wanted.len() <= Program::MAX_OUTPUTS);
         let mut job =
             [range.start, range.end, inner, along, wanted.len()].map(|n| n as u64).to_vec();
         for &(step, address) in wanted {
@@ -202,10 +204,13 @@ impl Launcher {
     ) -> Result<()> {
         let (kernel, blocks) =
             (Kernel::Interpreter(admitted.repertoire), range.len().div_ceil(THREADS));
-        let [code, job] = admitted.encode(wanted, space, range);
-        stats::INTERPRETED.add(1);
-        // SAFETY: the parameters are those of interpreter.cu, and the program holds its inputs.
-        unsafe { self.kernels.launch(current, kernel, blocks, &[&code, &job]) }
+        // A kernel that a recording has merged may have more results than one launch stores.
+        wanted.chunks(Program::MAX_OUTPUTS).try_for_each(|wanted| {
+            let [code, job] = admitted.encode(wanted, space, range.clone());
+            stats::INTERPRETED.add(1);
+            // SAFETY: the parameters are those of interpreter.cu, and the program holds its inputs.
+            unsafe { self.kernels.launch(current, kernel.clone(), blocks, &[&code, &job]) }
+        })
     }
 
     /// For a program without lines. Says whether it has stored the range of each result.

@@ -10,6 +10,7 @@ reference:
       - gpuvec-package
       - as_gpu
       - gpu_accelerate
+      - gpuvec-loops
       - gpu_compile
   - title: R's functions on the GPU
     contents:

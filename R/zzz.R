@@ -10,8 +10,8 @@ compile_masks()
   bind_exports(topenv())
   bind_device_methods()
   defaults <- list(
-    gpuvec.fallback = "allow", gpuvec.progress = interactive(), gpuvec.spill = TRUE,
-    gpuvec.tf32 = FALSE
+    gpuvec.fallback = "allow", gpuvec.progress = interactive(), gpuvec.replay = TRUE,
+    gpuvec.spill = TRUE, gpuvec.tf32 = FALSE
   )
   options(defaults[!names(defaults) %in% names(options())])
   native(.Call(wrap__initialize, topenv()))

@@ -50,6 +50,7 @@ with_gpu(expr)
       \code{matrix(v, nrow(x), length(v), byrow = TRUE)}. From 262,144 elements, any gpuvec of 16,384
       elements will do. This does not apply to a package's code. Such an array is a gpuvec like any other:
       work on it gives no warning of NaNs or of integer overflow, and an S4 slot needs \code{as_host} of it.}
+    \item{Long loops}{The device \link[=gpuvec-loops]{replays} most of their iterations without R.}
     \item{Models}{\code{model.frame}, \code{model.matrix}, \code{lm} and \code{glm} run on the device if a
       variable is there. \code{glm.fit} is \code{\link{gpu_glm_fit}}.}
     \item{Constants and sequences}{From 8,192 elements, \code{numeric}, \code{rep}, \code{matrix} and
@@ -85,11 +86,11 @@ with_gpu(expr)
     \item Arithmetic or \code{cor} on a whole data frame falls back, and so does \code{poly} in a model
       formula.
     \item An operation on a gpuvec takes some microseconds however small it is, so a loop over small
-      arrays is slower than in base R; \code{\link{gpu_compile}} removes most of that cost. A loop that
+      arrays is slower than in base R unless it is \link[=gpuvec-loops]{replayed}. A loop that
       calls functions such as \code{max} or \code{c} on plain scalars is also slower when accelerated,
       so keep it outside the wrapper.
     \item Accelerated functions are copies, so \code{identical} may tell one from its original, and
-      \code{body} shows rewritten subscripts. A function or formula that an accelerated function makes
+      \code{body} shows rewritten subscripts and loops. A function or formula that an accelerated function makes
       refers to gpuvec, and is larger when saved.
     \item \code{with_gpu} runs its code in a child of the caller's environment, and functions and
       formulas made there keep that environment. In it, each variable that the code assigns exists from

@@ -11,7 +11,8 @@
       matrix or array whose values are on the GPU.
     \item Run your code unchanged, through \code{\link{gpu_accelerate}} for a function or
       \code{\link{with_gpu}} for a block. That code is then \emph{accelerated}: it keeps the data on the
-      GPU, and so does the R code of the packages that it calls.
+      GPU, and so does the R code of the packages that it calls. The GPU runs
+      \link[=gpuvec-loops]{long loops} without R.
     \item If a function takes many small steps and is called many times, wrap it in
       \code{\link{gpu_compile}}. That records its GPU work once, and replays it without R.
     \item Fetch results with \code{\link{as_host}}.

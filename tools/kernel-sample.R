@@ -134,6 +134,22 @@ if ("lines" %in% parts) {
   # Merged reductions, several assignments in one kernel, and a list that outgrows its room.
   summarise <- gpu_compile(function(x) list(c(mean(x), max(x), 0, x[3:1]), which(x > 0.9)))
   for (scale in c(1, 1, 2)) gpu_sync(summarise(uniform(9001, 1) * scale)[[1L]])
+  # A replayed loop that fills an array in place, runs on past a failed check, and has more results
+  # than one launch of the interpreter stores.
+  spread <- gpu_accelerate(function(x) {
+    parts <- lapply(1:6, `*`, x)
+    paths <- gpu_matrix(0, length(x), 100)
+    try(silent = TRUE, for (step in 1:120) {
+      parts <- lapply(parts, function(part) sqrt(part + step))
+      paths[, step] <- parts[[1L]]
+    })
+    as_host(paths[1:9, ] + parts[[6L]][1:9])
+  })
+  results <- lapply(c("always", "never"), function(when) {
+    .Call(gpuvec:::wrap__set_interpreting, when)
+    spread(gpu_seq(1, 301))
+  })
+  stopifnot(identical(results[[1L]], results[[2L]]))
 }
 
 cat(gpu_stats()$launches, "launches\n")

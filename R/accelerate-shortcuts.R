@@ -68,9 +68,9 @@ shortcuts <- c(pattern_shortcuts, gradient_shortcuts, list(
   match.fun = shortcut(
     is.null(bind_given_name(FUN, parent.frame(2L))) && is.function(FUN), accelerated_argument(FUN)
   ),
-  sapply = shortcut(is_long_mapping(FUN, X) && isTRUE(simplify), {
-    answer <- mapped_columns(X, FUN, ...)
-    if (is.list(answer)) simplify2array(answer, higher = FALSE) else simplified_columns(answer)
+  sapply = shortcut(is_long_mapping(FUN, X) && (isTRUE(simplify) || identical(simplify, "array")), {
+    answer <- mapped_columns(X, FUN, ..., .takes_arrays = isTRUE(simplify))
+    if (is.list(answer)) simplify2array(answer, !isTRUE(simplify)) else simplified_columns(answer)
   }),
   do.call = shortcut(
     {

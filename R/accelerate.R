@@ -57,7 +57,8 @@ call_generic <- function(generic, name) {
   run_block(`[[<-`(sys.call(-1L), 1L, accelerated(generic)), caller, scope)
 }
 
-# The number of the outermost `frame` of accelerated code, and the `copies` that it keeps.
+# The number of the outermost `frame` of accelerated code, and what is kept until that returns:
+# the `copies` of functions, the `hooks` that loops have used, and the loops of `mappings`.
 accelerating <- list2env(list(frame = Inf))
 
 is_accelerating <- function() {
@@ -66,6 +67,7 @@ is_accelerating <- function() {
 
 # Until the caller returns, uploads are kept and R's generator breaks ties.
 start_accelerating <- function() {
+  if (!is_accelerating()) reset_used_hooks()
   accelerating$frame <- min(accelerating$frame, sys.nframe() - 1L)
   native(.Call(wrap__set_accelerating, TRUE))
   evaluate_in(parent.frame(), stop_on_exit())
@@ -75,6 +77,7 @@ stop_accelerating <- function() {
   if (sys.nframe() - 1L <= accelerating$frame) {
     accelerating$frame <- Inf
     accelerating$copies <- NULL
+    reset_used_hooks()
     native(.Call(wrap__set_accelerating, FALSE))
   }
 }

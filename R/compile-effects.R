@@ -76,9 +76,10 @@ observer_of_internal <- function(code) {
 observe_names <- function(what, home) {
   names <- if (is.language(what)) unname(free_names(what)) else if (is.character(what)) what
   if (!is.environment(home)) home <- get0("enclos", parent.frame(), ifnotfound = globalenv())
+  watch_found <- if (is_recording_loop()) search_computed_name else watch_name
   for (name in names[!is.na(names) & nzchar(names)]) {
     frame <- first_watched_frame(name, home)
-    if (!is.null(frame)) watch_name(recording$watch, name, frame)
+    if (!is.null(frame)) watch_found(recording$watch, name, frame)
   }
 }
 

@@ -9,6 +9,10 @@ is_recording <- function() {
   !is.null(recording$watch)
 }
 
+is_recording_loop <- function() {
+  !is.null(recording$watch$loop)
+}
+
 # `reason` is what the function does, as in "it ...".
 abandon_recording <- function(reason, is_error = FALSE) {
   invokeRestart("gpuvec_abandon", list(reason = at_site(reason), is_error = is_error))
@@ -96,6 +100,7 @@ trial_run <- function(watch, arguments, run) {
 
 unless_abandoned <- function(code, only_errors = FALSE) {
   abandon <- function(condition) {
+    if (is_time_limit(condition)) invokeRestart("gpuvec_abandon", condition)
     kind <- intersect(class(condition), c("error", "warning", "message"))[1L]
     if (inherits(condition, "error") || !only_errors && !inherits(condition, "interrupt")) {
       text <- abridged(strsplit(toString(conditionMessage(condition)), "\n")[[1L]])
@@ -103,11 +108,18 @@ unless_abandoned <- function(code, only_errors = FALSE) {
       abandon_recording(what, inherits(condition, "error"))
     }
   }
-  withRestarts(
+  outcome <- withRestarts(
     # No calling handler runs once the C stack is used up.
     tryCatch(withCallingHandlers(code, condition = abandon), error = abandon),
     gpuvec_abandon = identity
   )
+  if (inherits(outcome, "error")) stop(outcome) else outcome
+}
+
+# R raises it only once, so it would not come again when R runs the code itself.
+is_time_limit <- function(condition) {
+  texts <- sprintf("reached %s time limit", c("elapsed", "CPU", "session elapsed", "session CPU"))
+  inherits(condition, "error") && any(conditionMessage(condition) == gettext(texts, domain = "R"))
 }
 
 traced_run <- function(run, arguments, watch, output) {
@@ -116,7 +128,7 @@ traced_run <- function(run, arguments, watch, output) {
   result <- with_tracing({
     stand_ins <- with_stand_ins(watch, form, arguments)
     assign_stand_ins(watch)
-    native(.Call(wrap__recording_start, watch$max_calls))
+    native(.Call(wrap__recording_start, watch$max_calls, is_recording_loop()))
     run(stand_ins)
   })
   if (length(rawConnectionValue(output)) > 0L) abandon_recording("prints")
@@ -124,10 +136,9 @@ traced_run <- function(run, arguments, watch, output) {
   # A replay returns the same names, so it must check what picked them.
   read_picked_names(result)
   result <- without_own_caches(result)
-  is_iteration <- !is.null(watch$loop)
-  result_form <- form_of(result, if (is_iteration) watch$kind_of else result_kind)
+  result_form <- form_of(result, if (is_recording_loop()) watch$kind_of else result_kind)
   forms <- c(list(result_form$pointer, form$pointer), watch$forms)
-  finished <- native(.Call(wrap__recording_finish, result, forms, watch$places, is_iteration))
+  finished <- native(.Call(wrap__recording_finish, result, forms, watch$places))
   if (!is.null(finished)) {
     check_draws(watch, native(.Call(wrap__recording_info, finished[[1L]]))$draws)
     list(result = finished[[2L]], recording = list(

@@ -16,12 +16,13 @@ unrecorded_functions <- c(
 )
 
 # The places that are `changing` become inputs, by `kind_of`. `arrays` are the constants among the
-# values, each with its label. loop-watch.R adds a `loop`.
-new_watch <- function(changing, kind_of) {
+# values, each with its label. The run may make `max_calls` of the bridge. For an iteration,
+# loop-watch.R adds a `loop`.
+new_watch <- function(changing, kind_of, max_calls = Inf) {
   list2env(list(
     places = list(), values = list(), forms = list(), stand_ins = list(), inputs = character(),
     arrays = list(), seen = utils::hashtab(), changing = changing, kind_of = kind_of,
-    has_started = FALSE, max_calls = Inf, paths = utils::hashtab("address")
+    has_started = FALSE, max_calls = max_calls, paths = utils::hashtab("address")
   ))
 }
 
@@ -51,8 +52,8 @@ watch_call <- function(watch, f, arguments) {
   NULL
 }
 
-watch_options <- function(watch) {
-  for (option in c("gpuvec.fallback", "gpuvec.tf32")) watch_option(watch, option)
+watch_options <- function(watch, others = NULL) {
+  for (option in c("gpuvec.fallback", "gpuvec.tf32", others)) watch_option(watch, option)
 }
 
 watch_option <- function(watch, name) {
@@ -68,12 +69,16 @@ watch_place <- function(watch, home, code) {
   label <- if (is.name(code)) as.character(code) else "a value"
   is_input <- !watch$has_started && is_listed(place, watch$changing) && is_assignable_place(place)
   form <- form_of(value, if (is_input) watch$kind_of else outer_kind, label)
+  add_place(watch, place, value, form$pointer)
+  if (length(form$inputs) > 0L) watch$stand_ins[[as.character(length(watch$places))]] <- form
+  watch_value(watch, value, if (!is_input && !watch$has_started) label)
+}
+
+add_place <- function(watch, place, value, form) {
   at <- length(watch$places) + 1L
   watch$places[[at]] <- place
   watch$values[at] <- list(value)
-  watch$forms[[at]] <- form$pointer
-  if (length(form$inputs) > 0L) watch$stand_ins[[as.character(at)]] <- form
-  watch_value(watch, value, if (!is_input && !watch$has_started) label)
+  watch$forms[[at]] <- form
 }
 
 is_assignable_place <- function(place) {
@@ -93,7 +98,6 @@ watch_value <- function(watch, x, label = NULL) {
   if (inherits(x, c("data.table", "hashtab"))) {
     abandon_recording(sprintf("reads a %s, which can change unseen", class(x)[1L]))
   }
-  check_inert(watch, x)
   is_constant <- is_gpu(x) && !is_sparse(x) && !is.null(label)
   if (is_constant) watch$arrays <- c(watch$arrays, list(list(x, as_text(label))))
   if (is.environment(x)) {
@@ -130,10 +134,6 @@ variable_names <- function(home) {
 }
 
 watch_variable <- function(watch, name, home) {
-  check_safe_read(watch, name, home)
-  if (is_loop_variable(watch, name, home)) {
-    return()
-  }
   if (name == "...") {
     watch_place(watch, home, as.call(list(list, quote(...))))
   } else if (!is_missing_argument(name, home)) {
@@ -151,7 +151,7 @@ is_missing_argument <- function(name, home) {
 watch_function <- function(watch, f) {
   home <- outside_scope(environment(f) %or% baseenv())
   is_r_own <- is_library(home) && is.element(environmentName(home), r_packages)
-  if (is_r_own || !is.null(watch$loop) && isS4(f) || !is_new(watch, f)) {
+  if (is_r_own || !is_new(watch, f)) {
     return()
   }
   if (inherits(f, c("gpuvec_compiled", "gpuvec_function"))) {
@@ -163,19 +163,14 @@ watch_function <- function(watch, f) {
   if (methods::is(f, "genericFunction")) {
     return(watch_value(watch, methods::findMethods(f)@.Data))
   }
-  watch_names(watch, free_names(call("function", formals(f), body(f))), home)
-}
-
-# `names` are from free_names().
-watch_names <- function(watch, names, home) {
-  are_called <- names(names) == "call"
-  for (at in seq_along(names)) watch_name(watch, names[[at]], home, are_called[at])
+  names <- free_names(call("function", formals(f), body(f)))
+  for (at in seq_along(names)) watch_name(watch, names[[at]], home, names(names)[at] == "call")
 }
 
 # Watches each frame that R would search for `name`, up to the one that has it.
 watch_name <- function(watch, name, home, is_called = FALSE) {
   if (is.element(name, c("globalenv", ".GlobalEnv"))) watch_environment(watch, globalenv())
-  if (grepl("::", name, fixed = TRUE) && !startsWith(name, ":")) {
+  if (is_qualified(name)) {
     return(watch_packaged(watch, sub(".*:", "", name), asNamespace(sub(":.*", "", name))))
   }
   path <- search_path(watch, home)
@@ -192,13 +187,19 @@ watch_name <- function(watch, name, home, is_called = FALSE) {
   }
 }
 
+# As in "stats::sd".
+is_qualified <- function(name) {
+  grepl("::", name, fixed = TRUE) && !startsWith(name, ":")
+}
+
 # The frames from `home` on, but for scopes.
 search_path <- function(watch, home) {
   path <- utils::gethash(watch$paths, home)
   if (is.null(path) && !identical(home, emptyenv())) {
     path <- search_path(watch, parent.env(home))
     if (!is_scope(home)) {
-      path <- list(frames = c(home, path$frames), are_libraries = c(is_library(home), path$are_libraries))
+      path$frames <- c(home, path$frames)
+      path$are_libraries <- c(is_library(home), path$are_libraries)
     }
     utils::sethash(watch$paths, home, path)
   }
@@ -208,10 +209,6 @@ search_path <- function(watch, home) {
 # Says whether the search ends in this frame.
 watch_in_frame <- function(watch, name, home, is_here, is_called) {
   if (is_new(watch, home)) watch_methods(watch, home)
-  if (!is.null(watch$loop)) {
-    # No loop comes to hide a function while it runs, unless it assigns that name.
-    if (is_here) check_named(watch, name, home) else if (is_called) return(FALSE)
-  }
   # What was attached may be detached, or hidden.
   is_attached <- all(is_here, !is.null(attr(home, "name")))
   if (is_attached) watch_place(watch, globalenv(), call("get0", name))
@@ -232,20 +229,17 @@ watch_methods <- function(watch, home) {
       is.element(generic, c("Math", "Ops", "Summary", "Complex")) || exists(generic, home)
     }
     is_method <- any(vapply(substring(name, 1L, dots - 1L), is_generic, NA)) &&
-      (is.null(watch$loop) || !has_unsafe_read(name, home)) &&
       !is_missing_argument(name, home) && is.function(home[[name]])
-    if (is_method) watch_in_frame(watch, name, home, TRUE, TRUE)
+    if (is_method) watch_variable(watch, name, home)
   }
 }
 
 # A package's variables are locked, but an environment among them is not.
 watch_packaged <- function(watch, name, home) {
-  package <- sub("package:", "", environmentName(home), fixed = TRUE)
+  package <- sub("^package:", "", environmentName(home))
   if (is.element(package, r_packages)) {
-    is_unseen <- !is.null(watch$loop) && is.element(package, setdiff(uncopied_packages, "gpuvec"))
-    if (is_unseen || is.element(name, unrecorded_functions)) abandon_recording(sprintf("calls %s()", name))
+    if (is.element(name, unrecorded_functions)) abandon_recording(sprintf("calls %s()", name))
   } else if (is_new(watch, home, name)) {
-    if (!is.null(watch$loop)) note_copied(watch, get0(name, home), home)
     watch_value(watch, get0(name, home), if (!watch$has_started) name)
   }
 }
@@ -266,7 +260,7 @@ assign_stand_ins <- function(watch) {
 # The numbers of the places that the run has changed.
 changed_by_run <- function(watch) {
   forms <- replace(watch$forms, as.integer(names(watch$expected)), watch$expected)
-  base::which(native(.Call(wrap__places_changed, watch$places, forms)))
+  which(native(.Call(wrap__places_changed, watch$places, forms)))
 }
 
 check_unchanged <- function(watch) {

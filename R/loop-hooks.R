@@ -1,73 +1,105 @@
-# Accelerated code skips ahead in a long loop: the device replays the iterations, and R is given the
-# variables that they end with. This file decides when. Each loop gets a *hook*, an environment with
-# the state of its current run:
+# Gives each loop of accelerated code a *hook*: an environment with its state, which is asked before
+# each iteration whether R is to run it. loop-steps.R has what the hook does meanwhile.
 #
-#   for (i in enter_loop(values, hook)) if (hook$is_idle || is_run_by_r(hook)) body
-#
-# Every decision counts calls or iterations, and none reads a clock, so that results repeat.
+#   for (i in if (hook$is_off) values else enter_loop(values, hook)) {
+#     if (hook$is_idle || next_turn(hook)) body
+#   }
+#   if (!hook$is_idle) leave_loop(hook)
 
-# The host's *work* is counted in calls of the bridge and launches. Recording costs that of a few
-# iterations and some hundreds more. So a loop must have these many `iterations` and this much `work`
-# to go, with `calls` in each iteration. A skip must `gain` this many iterations. Tests lower them.
-loop_thresholds <- list2env(list(iterations = 12, work = 1200, calls = 4, gain = 4))
-
-# Between skips R can notice a time limit, and an interrupt loses no more than one.
-max_skip <- 1024
+# A hook is turned off if its loop is entered this many times with little work for the device.
+entries_per_sample <- 8
 
 with_loop_hooks <- function(code) {
   if (!is.call(code) || !has_loop(code) || is_call_of(code, quoting_calls)) {
     return(code)
   }
-  hooked <- with_calls_mapped(code, with_loop_hooks)
-  if (!is_call_of(code, c("for", "while", "repeat"))) {
-    return(hooked)
+  inner <- with_calls_mapped(code, with_loop_hooks)
+  if (is_call_of(code, c("for", "while", "repeat"))) hooked(inner, new_hook(code)) else inner
+}
+
+new_hook <- function(loop) {
+  hook <- list2env(list(loop = loop, may_end = may_end_early(loop)), parent = emptyenv())
+  reset_hook(hook)
+}
+
+may_end_early <- function(loop) {
+  !is_call_of(loop, "for") || mentions(loop, c("break", "return"))
+}
+
+mentions <- function(code, names) {
+  any(is.element(names, all.names(code)))
+}
+
+# What a hook has learnt lasts until the outermost accelerated call returns, so that no call's results
+# depend on an earlier one. `is_off` holds until then, and `is_idle` for one run of the loop.
+reset_hook <- function(hook) {
+  leave_loop(hook)
+  list2env(list(is_off = FALSE, entries = 0, failures = 0, turn = 0), hook)
+}
+
+reset_used_hooks <- function() {
+  lapply(accelerating$hooks, reset_hook)
+  accelerating$hooks <- accelerating$mappings <- NULL
+}
+
+hooked <- function(loop, hook) {
+  flag <- function(name) call("$", hook, as.name(name))
+  entering <- function(...) as.call(list(enter_loop, hook, ...))
+  test <- call("||", flag("is_idle"), as.call(list(next_turn, hook)))
+  loop[[length(loop)]] <- call("if", test, loop[[length(loop)]])
+  entry <- NULL
+  if (is_call_of(loop, "for")) {
+    loop[[3L]] <- call("if", flag("is_off"), loop[[3L]], entering(loop[[3L]]))
+  } else {
+    entry <- call("if", flag("is_off"), NULL, entering(NULL, Inf))
   }
-  hook <- list2env(list(loop = code, is_idle = TRUE, rest = 0, plain_runs = 0), NULL, emptyenv())
-  hook$failures <- hook$skipped <- 0
-  test <- call("||", call("$", hook, quote(is_idle)), as.call(list(is_run_by_r, hook)))
-  hooked[[length(code)]] <- call("if", test, hooked[[length(code)]])
-  if (!is_call_of(code, "for")) {
-    return(call("{", as.call(list(enter_loop, NULL, hook, Inf)), hooked))
-  }
-  `[[<-`(hooked, 3L, as.call(list(enter_loop, hooked[[3L]], hook)))
+  call("{", entry, loop, call("if", call("!", flag("is_idle")), as.call(list(leave_loop, hook))))
 }
 
 # The loop that `code` was before it got a hook, or NULL.
 loop_without_hook <- function(code) {
-  place <- switch(head_name(code), `for` = 3L, `{` = 2L, 0L)
-  entry <- if (place > 0L && length(code) >= place) code[[place]]
-  if (is.call(entry) && identical(entry[[1L]], enter_loop)) entry[[3L]]$loop
+  last <- if (is_call_of(code, "{") && length(code) == 4L) code[[4L]]
+  exit <- if (is_call_of(last, "if")) last[[3L]]
+  if (is.call(exit) && identical(exit[[1L]], leave_loop)) exit[[2L]]$loop
 }
 
-# Gives the `values` of a `for` loop.
-enter_loop <- function(values, hook, count = length(values)) {
-  if (is.object(values) || count < loop_thresholds$iterations || tracing$is_on) {
-    # A recorded iteration may call the very function whose loop it is.
-    if (!tracing$is_on) hook$is_idle <- TRUE
-  } else if (hook$rest > 0) {
-    hook$rest <- hook$rest - 1
-    hook$is_idle <- TRUE
-  } else {
-    if (hook$skipped > 0) hook$failures <- 0
+# Gives the `values` of a `for` loop. A traced run leaves all hooks as they are.
+enter_loop <- function(hook, values, count = length(values)) {
+  force(values)
+  if (tracing$is_on) {
+    return(values)
+  }
+  leave_loop(hook)
+  if (hook$entries %% entries_per_sample == 0) sample_entries(hook)
+  hook$entries <- hook$entries + 1
+  has_numbers <- is.null(values) || !is.object(values) && holds_numbers(values)
+  if (!hook$is_off && has_numbers && count >= loop_thresholds$iterations) {
+    # `turn` numbers the iterations, and `depth` tells this run from one in a recursive call.
     list2env(list(
-      is_idle = !is.null(values) && !holds_numbers(values), depth = sys.nframe(), values = values,
-      count = count, turn = 0, due = 2, counted = 0, to_skip = 0, skipped = 0, recording = NULL
+      is_idle = FALSE, values = values, count = count, depth = sys.nframe(),
+      last_count = hook$turn, turn = 0, to_skip = 0
     ), hook)
+    schedule_step(hook, start_counting, 2)
   }
   values
 }
 
-# Called before each iteration. `turn` is its number, and `due` that of the next one to look at.
-is_run_by_r <- function(hook) {
-  if (tracing$is_on) {
+sample_entries <- function(hook) {
+  if (hook$entries == 0) accelerating$hooks <- c(accelerating$hooks, hook)
+  work <- sum(host_work())
+  is_light <- hook$entries > 0 &&
+    work - hook$work_at_sample < entries_per_sample * loop_thresholds$work_each
+  hook$work_at_sample <- work
+  hook$is_off <- is_light || !may_replay_loops()
+}
+
+# Says whether R is to run the iteration.
+next_turn <- function(hook) {
+  if (tracing$is_on || hook$depth != sys.nframe()) {
     return(TRUE)
   }
-  # A recursive call has taken the hook over.
-  if (hook$depth != sys.nframe()) {
-    return(hook$is_idle <- TRUE)
-  }
   hook$turn <- hook$turn + 1
-  if (hook$turn >= hook$due) look_at_loop(hook, parent.frame())
+  if (hook$turn == hook$due) hook$step(hook, parent.frame())
   if (hook$to_skip == 0) {
     return(TRUE)
   }
@@ -75,52 +107,13 @@ is_run_by_r <- function(hook) {
   FALSE
 }
 
-look_at_loop <- function(hook, frame) {
-  if (is.null(hook$recording) && is_worth_recording(hook)) {
-    outcome <- record_iteration(hook, frame)
-    hook$short_skips <- hook$served <- 0
-    if (is.null(outcome$reason)) {
-      hook$recording <- native(.Call(wrap__weak_reference, frame, outcome$recording))
-    } else {
-      give_up_recording(hook, outcome$reason)
-    }
-  }
-  if (!is.null(hook$recording)) skip_ahead(hook, frame)
-  if (hook$is_idle || hook$count - hook$due < loop_thresholds$gain) {
-    hook$values <- hook$recording <- NULL
-    hook$due <- Inf
-  }
-}
-
-host_work <- function() {
-  `names<-`(native(.Call(wrap__work_counts)), c("calls", "launches"))
-}
-
-# It counts the `work` of one iteration, and so takes two turns to answer.
-is_worth_recording <- function(hook) {
-  work <- host_work()
-  if (hook$counted != hook$turn - 1) {
-    list2env(list(work = work, counted = hook$turn, due = hook$turn + 1), hook)
-    return(FALSE)
-  }
-  hook$work <- work - hook$work - c(1, 0)
-  hook$due <- 2 * hook$turn
-  calls <- hook$work[["calls"]]
-  if (calls < loop_thresholds$calls || !may_replay_loops()) {
-    # Plain code enters its inner loops too often for each run to be looked at.
-    if (calls == 0) hook$rest <- (hook$plain_runs <- hook$plain_runs + 1) - 1
+leave_loop <- function(hook) {
+  if (!tracing$is_on) {
+    drop_recording(hook)
     hook$is_idle <- TRUE
-    return(FALSE)
+    hook$values <- NULL
   }
-  left <- turns_left(hook)
-  left >= loop_thresholds$iterations &&
-    left * sum(hook$work) >= loop_thresholds$work * 4^hook$failures
-}
-
-# A loop that may end at any time is taken to be a third of the way through.
-turns_left <- function(hook) {
-  may_end <- !is.finite(hook$count) || has_exit(hook$loop, c("break", "return"))
-  min(hook$count - hook$turn, if (may_end) 2 * hook$turn)
+  invisible()
 }
 
 replay_setting <- function() {
@@ -134,52 +127,4 @@ replay_setting <- function() {
 # A profile could not tell the lines of a replay apart.
 may_replay_loops <- function() {
   !isFALSE(replay_setting()) && is_accelerating() && is.null(profiling$frame)
-}
-
-explain_loop <- function(hook, ...) {
-  if (identical(replay_setting(), "explain")) {
-    loop <- as_written(hook$loop)
-    loop[[length(loop)]] <- quote(...)
-    raise("message", "replay", paste0("`", deparse1(loop), "`: ", ..., "."))
-  }
-}
-
-# `reason` is what an iteration does, as in "it ...".
-give_up_recording <- function(hook, reason) {
-  list2env(list(recording = NULL, failures = hook$failures + 1, due = 2 * hook$turn), hook)
-  explain_loop(hook, "R runs iteration ", hook$turn, ", since it ", reason)
-}
-
-# R runs the last of the iterations that passed their checks, which assigns the variables that the
-# replay has not kept. It then runs the one that failed, if any did.
-skip_ahead <- function(hook, frame) {
-  recording <- native(.Call(wrap__weak_value, hook$recording))
-  skipped <- 0
-  repeat {
-    turns <- hook$turn + skipped - 1 + seq_len(min(hook$count - hook$turn - skipped + 1, max_skip))
-    done <- replay_iterations(recording, frame, length(turns), hook$values[turns])
-    skipped <- skipped + done
-    if (done < max_skip - 1) break
-  }
-  hook$skipped <- hook$skipped + skipped
-  hook$served <- hook$served + skipped
-  hook$due <- hook$turn + skipped + 2
-  if (is.finite(hook$count)) hook$to_skip <- skipped
-  if (hook$count - hook$due < loop_thresholds$gain) {
-    native(.Call(wrap__recording_release, recording$pointer))
-  }
-  if (skipped > 0) {
-    turns <- format(hook$turn + c(0, skipped - 1), scientific = FALSE, trim = TRUE)
-    explain_loop(hook, "replayed iterations ", turns[1L], " to ", turns[2L])
-  }
-  if (!is.finite(hook$count)) hook$turn <- hook$turn + skipped
-  hook$short_skips <- if (skipped < loop_thresholds$gain) hook$short_skips + 1 else 0
-  if (hook$short_skips > 1) {
-    native(.Call(wrap__recording_release, recording$pointer))
-    give_up_recording(hook, "takes another branch, or has other sizes, than the one recorded")
-    # One that has repaid its making is replaced at once.
-    if (hook$served * sum(hook$work) >= loop_thresholds$work) {
-      list2env(list(failures = 0, due = hook$turn + hook$to_skip + 1), hook)
-    }
-  }
 }

@@ -1,4 +1,4 @@
-# sapply() and vapply() over many numbers run as a loop that fills a matrix, so that it can be
+# sapply() and vapply() over many numbers may run as a loop that fills a matrix, so that it can be
 # replayed like any other.
 
 # nolint start: object_name_linter.
@@ -14,47 +14,70 @@ may_replay_calls <- function(FUN) {
     !is_r_code(home)
 }
 
-# lapply(), but if FUN works on the device and its values are all alike, they are the columns of a
-# matrix.
-mapped_columns <- function(X, FUN, ...) {
-  before <- host_work()
-  values <- lapply(X[1L], FUN, ...)
-  first <- values[[1L]]
-  form <- column_form(first)
-  if (is.null(form) || (host_work() - before)[["calls"]] < loop_thresholds$calls) {
-    return(c(values, lapply(X[-1L], FUN, ...)))
+# lapply(), but if the values are all alike and a replay may pay, they are the columns of a matrix.
+# FUN gets the same call, and finds the same `X` and `i` in its caller. `.takes_arrays` says whether
+# a value with dimensions may be a column.
+mapped_columns <- function(X, FUN, ..., .takes_arrays = TRUE) {
+  values <- vector("list", length(X))
+  for (i in 1:2) {
+    before <- host_work()
+    values[i] <- list(forceAndCall(1L, FUN, X[[i]], ...))
   }
-  columns <- if (is_gpu(first)) {
-    shaped(filled(0, form$type, prod(form$length, length(X)), first), form$length, length(X))
-  } else {
-    array(vector(form$type), c(form$length, length(X)))
-  }
-  done <- 1L
-  columns[, done] <- value <- first
-  evaluate_in(environment(), with_loop_hooks(filling_loop))
-  if (done == length(X)) {
-    return(`dimnames<-`(columns, both_names(names(first), NULL)))
-  }
-  column <- function(at) {
-    if (is_gpu(columns)) {
-      with_attributes(view(columns, (at - 1) * form$length, form$length, 1), form$attributes)
-    } else {
-      `attributes<-`(columns[, at], form$attributes)
+  mapping <- mapping_of(FUN)
+  form <- if (.takes_arrays || is.null(dim(values[[1L]]))) column_form(values[[1L]])
+  if (pays_as_columns(form, values, sum(host_work() - before), mapping$hook)) {
+    columns <- new_columns(form, values[[1L]], length(X))
+    for (i in 1:2) columns[, i] <- values[[i]]
+    value <- NULL
+    evaluate_in(environment(), mapping$code)
+    if (has_form(value, form)) {
+      return(`dimnames<-`(columns, both_names(names(values[[1L]]), NULL)))
     }
+    values[seq_len(i)] <- c(lapply(seq_len(i - 1L), column_at, columns, form), list(value))
   }
-  c(lapply(seq_len(done), column), list(value), lapply(X[-seq_len(done + 1L)], FUN, ...))
+  for (i in seq_along(X)[-seq_len(i)]) values[i] <- list(forceAndCall(1L, FUN, X[[i]], ...))
+  values
+}
+
+# Each FUN has a loop of its own, whose hook remembers its failures.
+mapping_of <- function(FUN) {
+  mappings <- accelerating$mappings <- accelerating$mappings %or% utils::hashtab("address")
+  if (is.null(mappings[[body(FUN)]])) {
+    loop <- quote(for (i in 3:length(X)) {
+      value <- forceAndCall(1L, FUN, X[[i]], ...)
+      if (!has_form(value, form)) break
+      columns[, i] <- value
+    })
+    hook <- new_hook(loop)
+    hook$may_end <- FALSE
+    hook$label <- "the loop of sapply() or vapply() over X[-(1:2)]"
+    mappings[[body(FUN)]] <- list(hook = hook, code = hooked(loop, hook))
+  }
+  mappings[[body(FUN)]]
 }
 # nolint end
 
-# Each run needs a hook of its own. The brackets keep the argument's name out of FUN's labels.
-filling_loop <- quote(
-  for (element in X[-1L]) {
-    value <- forceAndCall(1L, FUN, (element), ...)
-    if (!identical(column_form(value), form)) break
-    done <- done + 1L
-    columns[, done] <- value
+# `work` is that of one call.
+pays_as_columns <- function(form, values, work, hook) {
+  !is.null(form) && has_form(values[[2L]], form) &&
+    work > loop_thresholds$work_each &&
+    work * length(values) >= loop_thresholds$work * 4^hook$failures &&
+    bytes_in(values[[1L]]) * length(values) <= gpu_limit() / carried_share
+}
+
+new_columns <- function(form, like, count) {
+  if (form$is_plain) {
+    return(array(vector(form$type), c(form$length, count)))
   }
-)
+  shaped(filled(0, form$type, prod(form$length, count), like), form$length, count)
+}
+
+column_at <- function(at, columns, form) {
+  if (form$is_plain) {
+    return(`attributes<-`(columns[, at], form$attributes))
+  }
+  with_attributes(view(columns, (at - 1) * form$length, form$length, 1), form$attributes)
+}
 
 # NULL unless `x` can be a column.
 column_form <- function(x) {
@@ -66,6 +89,10 @@ column_form <- function(x) {
       attributes = if (length(own) > 0L) own
     )
   }
+}
+
+has_form <- function(x, form) {
+  identical(column_form(x), form)
 }
 
 # What sapply() gives for the `columns`.

@@ -5,109 +5,50 @@
 # results of the recording, and must keep their types and shapes.
 
 # Tracing puts an iteration's plain work on the device too, and unrolls its inner loops. It is given
-# up once it has made the calls of this many iterations or this share of those left, and some to spare.
+# up after the calls of this many iterations or of this share of those left, and some to spare.
 max_traced_turns <- 3
 max_traced_share <- 1 / 8
-min_traced_calls <- 300
+spare_traced_calls <- 300
 
-# In about the time that the host takes over a call, a replay runs this many small kernels, or copies
-# this many bytes.
+# In about the time that the host takes over a call, a replay runs this many small kernels, the
+# device copies this many bytes, and this many pass to the device and back.
 kernels_per_call <- 3
-bytes_per_call <- 2^19
+copied_per_call <- 2^19
+transferred_per_call <- 2^14
 
 # A replay holds several copies of the carried variables. They may take the limit divided by this.
 carried_share <- 32
 
-# Gives the `recording`, or a `reason`. It changes no variable.
-record_iteration <- function(hook, frame) {
+# Gives a `reason`, or the `recording`. That has the `results` of the recorded iteration, and the
+# `least_skip` that is worth its transfers. No variable is changed.
+record_iteration <- function(hook, frame, left) {
   hook$iteration <- hook$iteration %or% iteration_of(as_written(hook$loop), frame)
   counter <- if (!is.null(hook$values)) list(hook$values[[hook$turn]])
   names(counter) <- hook$iteration$counter
-  calls <- hook$work[["calls"]]
-  max_calls <- calls * max(max_traced_turns, max_traced_share * turns_left(hook)) + min_traced_calls
+  calls <- max(hook$work[["calls"]], 1)
+  bounds <- list(
+    calls = calls * max(max_traced_turns, max_traced_share * left) + spare_traced_calls,
+    plain_bytes = left * calls * transferred_per_call / 4
+  )
   outcome <- record(function(fixed) {
     if (any(is.element(names(counter), fixed))) {
-      return(list(reason = sprintf("needs `%s` in R, as a size or to index a list", names(counter))))
+      return(list(reason = sprintf("needs the value of `%s` in R", names(counter))))
     }
-    outcome <- trial_iteration(hook$iteration, frame, counter, carried_kinds(fixed), max_calls)
+    # Unlike a call, an iteration is not tried again with all its numbers as constants.
+    outcome <- trial_iteration(hook$iteration, frame, counter, carried_kinds(fixed), bounds)
     outcome[names(outcome) != "is_error"]
   })
   if (!is.null(outcome$reason)) {
     return(outcome)
   }
-  launches <- hook$work[["launches"]]
   info <- native(.Call(wrap__recording_info, outcome$recording$pointer))
-  if (info$launches > launches + kernels_per_call * calls || info$moved_bytes > bytes_per_call * calls) {
-    outcome$reason <- "would be no faster"
+  most_launches <- hook$work[["launches"]] + kernels_per_call * calls
+  if (info$launches > most_launches || info$moved_bytes > copied_per_call * calls) {
+    return(list(reason = "would be no faster"))
   }
+  transferred <- bytes_in(outcome$recording$results, Negate(is_gpu))
+  outcome$recording$least_skip <- 4 + transferred / (calls * transferred_per_call)
   outcome
-}
-
-# What holds for each run of a `loop`.
-iteration_of <- function(loop, frame) {
-  body <- loop[[length(loop)]]
-  counter <- if (is_call_of(loop, "for")) as.character(loop[[2L]])
-  code <- call("repeat", call("{", with_exits_abandoned(body), quote(break)))
-  test <- if (is_call_of(loop, "while")) loop[[2L]]
-  if (!is.null(test)) code <- call("{", code, call("if", test, NULL, ending_loop()))
-  # Unlike in the loop itself, the counter may be on the device.
-  known <- list(arguments = names(frame), evaluating = evaluating_functions(code, frame))
-  list(
-    code = with_elements_moved(with_device_subscripts(with_traced_loops(code), known), counter),
-    counter = counter,
-    assigned = unique(c(counter, assigned_variables(code))), surely_assigned = surely_assigned(body),
-    free = free_names(call("{", body, test))
-  )
-}
-
-# For x[[counter]], where `x` may be plain. Elsewhere such a test would slow each use of a list.
-with_elements_moved <- function(code, counter) {
-  if (!is.call(code) || !any(all.names(code) == "[[") || is_call_of(code, quoting_calls)) {
-    return(code)
-  }
-  is_assignment <- is_call_of(code, c("<-", "=", "<<-"))
-  parts <- if (is_assignment) 3L else seq_along(code)
-  code <- with_calls_mapped(code, with_elements_moved, counter, parts = parts)
-  if (is_call_of(code, "[[") && length(code) == 3L && any(all.vars(code[[3L]]) == counter)) {
-    code[[2L]] <- as.call(list(moved_for, code[[2L]], as.name(counter)))
-  }
-  code
-}
-
-ending_loop <- function() {
-  as.call(list(abandon_recording, "ends the loop"))
-}
-
-# For a body that runs once, in a `repeat`.
-with_exits_abandoned <- function(code, is_nested = FALSE) {
-  if (!is.call(code) || is_call_of(code, c("function", quoting_calls))) {
-    return(code)
-  }
-  is_nested <- is_nested || is_call_of(code, c("for", "while", "repeat"))
-  switch(head_name(code),
-    `return` = ending_loop(),
-    on.exit = as.call(list(abandon_recording, "calls on.exit()")),
-    `break` = if (is_nested) code else ending_loop(),
-    `next` = if (is_nested) code else quote(break),
-    with_calls_mapped(code, with_exits_abandoned, is_nested)
-  )
-}
-
-has_exit <- function(code, exits = c("break", "next")) {
-  any(is.element(exits, all.names(code)))
-}
-
-# The variables that `code` assigns whichever way its tests go.
-surely_assigned <- function(code) {
-  parts <- if (is.call(code)) as.list(code)[-1L]
-  switch(head_name(code),
-    `{` = unlist(lapply(parts[cumsum(vapply(parts, has_exit, NA)) == 0], surely_assigned)),
-    `<-` = ,
-    `=` = if (is.name(parts[[1L]]) && !has_exit(code)) {
-      c(as.character(parts[[1L]]), surely_assigned(parts[[2L]]))
-    },
-    `for` = c(as.character(parts[[1L]]), surely_assigned(parts[[3L]]))
-  )
 }
 
 # Alike for a value before the iteration and after it. Numbers with `fixed` labels must not change.
@@ -120,45 +61,62 @@ carried_kinds <- function(fixed) {
   }
 }
 
-trial_iteration <- function(iteration, frame, counter, kind_of, max_calls) {
-  watch <- new_watch(list(), kind_of)
+trial_iteration <- function(iteration, frame, counter, kind_of, bounds) {
+  watch <- new_watch(list(), kind_of, bounds$calls)
   refusal <- unless_abandoned(watch_iteration(watch, iteration, frame), only_errors = TRUE)
   if (!is.null(refusal)) {
     return(refusal["reason"])
   }
-  own <- watch$loop$own
-  carried <- setdiff(c(watch$loop$read, setdiff(own, iteration$surely_assigned)), names(counter))
-  before <- mget(own, frame)
-  arguments <- c(as_carried(before[carried]), counter)
-  if (bytes_in(arguments) > gpu_limit() / carried_share) {
-    return(list(reason = "carries too much of the device's memory to the next"))
+  before <- mget(watch$loop$own, frame)
+  carried <- setdiff(watch$loop$read, names(counter))
+  is_too_large <- bytes_in(before[carried]) > gpu_limit() / carried_share ||
+    bytes_in(before[carried], Negate(is_gpu)) > bounds$plain_bytes
+  if (is_too_large) {
+    return(list(reason = "passes too much memory on to the next"))
   }
+  arguments <- c(as_carried(before[carried]), counter)
   seed <- current_seed()
   on.exit({
     list2env(before, frame)
     set_seed(seed)
   })
-  watch$max_calls <- max_calls
   outcome <- trial_run(watch, arguments, function(stand_ins) {
-    # Code that reads a temporary by its frame, and not by its name, finds nothing of use.
+    # Code that finds a temporary by a computed name gets nothing of use.
     list2env(lapply(before, function(value) emptyenv()), frame)
     list2env(stand_ins, frame)
     evaluate_in(frame, iteration$code)
-    mget(carried, frame)
+    results <- mget(carried, frame)
+    check_forms(stand_ins[carried], results)
+    results
   })
   if (!is.null(outcome$reason)) {
     return(outcome)
   }
-  keeps_form <- function(name) {
+  check <- function(name) {
     form <- form_of(arguments[name], kind_of)$pointer
     native(.Call(wrap__form_matches, form, outcome$result[name]))
   }
-  changed <- Find(Negate(keeps_form), carried)
+  changed <- Find(Negate(check), carried)
   if (!is.null(changed)) {
-    return(list(reason = sprintf("changes the type, size or names of `%s`", changed)))
+    return(list(reason = changing_form(changed)))
   }
   pointer <- outcome$recording$pointer
-  list(recording = list(pointer = pointer, carried = carried, counter = names(counter)))
+  list(recording = list(
+    pointer = pointer, carried = carried, counter = names(counter), results = outcome$result
+  ))
+}
+
+changing_form <- function(name) {
+  sprintf("changes the type, size or names of `%s`", name)
+}
+
+# Finds the commonest changes while the variable can still be named.
+check_forms <- function(before, after) {
+  for (name in names(before)) {
+    is_same <- typeof(before[[name]]) == typeof(after[[name]]) &&
+      length(before[[name]]) == length(after[[name]])
+    if (!is_same) abandon_recording(changing_form(name))
+  }
 }
 
 # A recording takes complex numbers only as gpuvecs.
@@ -170,26 +128,50 @@ is_plain_complex <- function(x) {
   is.complex(x) && !is.object(x) && length(x) > 1L
 }
 
-bytes_in <- function(x) {
-  if (is.list(x)) sum(vapply(x, bytes_in, 0)) else 8 * length(x)
+# About those of the vectors in `x` that pass `test`.
+bytes_in <- function(x, test = is.atomic) {
+  if (is.list(x)) sum(vapply(x, bytes_in, 0, test)) else if (test(x)) 8 * length(x) else 0
 }
 
-# Replays up to `count` iterations, with these `counters`, and gives how many it has skipped.
+# The name of a variable that R has not given the value in `results`, or NULL.
+differing_variable <- function(results, frame) {
+  Find(function(name) !are_close(results[[name]], frame[[name]]), names(results))
+}
+
+# Plain arithmetic may have other last bits on the device.
+are_close <- function(x, y) {
+  if (typeof(x) != typeof(y) || length(x) != length(y)) {
+    return(FALSE)
+  }
+  if (is.list(x)) {
+    return(all(vapply(seq_along(x), function(at) are_close(x[[at]], y[[at]]), NA)))
+  }
+  if (is.complex(x)) {
+    return(are_close(Re(x), Re(y)) && are_close(Im(x), Im(y)))
+  }
+  are_identical(x, y) || is.double(x) && is_operand(x) && is_operand(y) && have_small_gaps(x, y)
+}
+
+have_small_gaps <- function(x, y) {
+  tolerance <- sqrt(precision(if (is_gpu(x)) gpu_type(x) else "double"))
+  x <- as_device_vector(x)
+  y <- as_device_vector(y)
+  largest <- max(select(is.finite(y), abs(y), 0))
+  all(operate("identical", x, y) | is_true(abs(x - y) <= tolerance * largest))
+}
+
+# Replays up to `count` iterations, with these `counters`, and gives how many R may skip.
 replay_iterations <- function(recording, frame, count, counters) {
   before <- mget(recording$carried, frame, ifnotfound = list(NULL))
   counter <- if (!is.null(counters)) `names<-`(list(counters[[1L]]), recording$counter)
   arguments <- c(as_carried(before), counter)
-  after <- native(.Call(wrap__recording_repeat, recording$pointer, arguments, count, counters))
-  # R may have a warning to give about a missing value.
-  if (is.null(after) || plain_missing(after[[2L]]) > plain_missing(before)) {
+  replayed <- native(.Call(wrap__recording_repeat, recording$pointer, arguments, count, counters))
+  if (is.null(replayed)) {
     return(0)
   }
+  after <- replayed[[2L]]
   were_plain <- vapply(before, is_plain_complex, NA)
-  after[[2L]][were_plain] <- lapply(after[[2L]][were_plain], as_host)
-  suspendInterrupts(list2env(after[[2L]], frame))
-  after[[1L]]
-}
-
-plain_missing <- function(x) {
-  if (is.list(x)) sum(vapply(x, plain_missing, 0)) else if (is_gpu(x) || !holds_numbers(x)) 0 else sum(is.na(x))
+  after[were_plain] <- lapply(after[were_plain], as_host)
+  suspendInterrupts(list2env(after, frame))
+  replayed[[1L]]
 }

@@ -1,10 +1,11 @@
 # Choices among elements, and their positions.
 
 if_else <- function(test, yes, no) {
-  branches <- if (!is_recording()) inert_branches(test, parent.frame(), parent.frame(2L))
+  is_compiling <- is_recording() && !is_recording_loop()
+  branches <- if (!is_compiling) inert_branches(test, parent.frame(), parent.frame(2L))
   if (is.null(branches)) {
     taken <- if (is_recording() && is_gpu(test) && is_operand(test)) {
-      recorded_outcomes(test, yes, no)
+      if (is_compiling) compiled_outcomes(test, yes, no) else checked_outcomes(test)
     } else {
       native(.Call(wrap__op_outcomes, test))
     }
@@ -32,18 +33,23 @@ inert_branches <- function(test, mask, caller) {
   if (is_one_type && are_all_operands(test, values[[1L]], values[[2L]])) values
 }
 
-# A recording evaluates both branches, and need not look at the test unless that makes a difference:
-# to the type, or to the random numbers that follow.
-recorded_outcomes <- function(test, yes, no) {
+# A compiled function evaluates both branches, and need not look at the test unless that makes a
+# difference: to the type, or to the random numbers that follow.
+compiled_outcomes <- function(test, yes, no) {
   seed <- current_seed()
   is_one_type <- typeof(yes) == typeof(no)
   has_drawn <- !identical(seed, current_seed())
   if (is_one_type && !has_drawn) {
     return(c(TRUE, TRUE))
   }
-  taken <- c(isTRUE(any(is_true(test != 0))), isTRUE(any(is_true(test == 0))))
+  taken <- checked_outcomes(test)
   if (has_drawn && !all(taken)) abandon_recording("draws in a branch of ifelse() that is not taken")
   taken
+}
+
+# Whether each branch is taken, found so that a recording checks no more than that.
+checked_outcomes <- function(test) {
+  c(isTRUE(any(is_true(test != 0))), isTRUE(any(is_true(test == 0))))
 }
 
 parallel_extreme <- function(name) {

@@ -1,7 +1,7 @@
 # Lets short loops on small arrays be replayed.
 local_short_loops <- function(frame = parent.frame()) {
   before <- as.list(loop_thresholds)
-  list2env(list(iterations = 3, work = 1, calls = 1), loop_thresholds)
+  list2env(list(iterations = 3, work = 1, work_each = 1), loop_thresholds)
   withr::defer(list2env(before, loop_thresholds), frame)
 }
 

@@ -8,7 +8,7 @@ halving <- function(x, steps) {
 test_that("a long loop is replayed, and a short one is not", {
   expect_identical(explained(gpu_accelerate(halving)(x, 40))$replayed, 0)
   run <- explained(gpu_accelerate(halving)(x, 3000))
-  expect_identical(run$replayed, 2997)
+  expect_identical(run$replayed, 2996)
   expect_equal(as_host(run$value), halving(as_host(x), 3000), tolerance = 1e-13)
 })
 
@@ -68,7 +68,7 @@ test_that("each kind of loop ends where R's does", {
   expect_loop(function(x) {
     for (rate in seq(0.5, 0.1, length.out = 30L)) x <- x * rate + 1
     list(x, rate)
-  }, x, replayed = 27)
+  }, x, replayed = 26)
 })
 
 test_that("a failed check at any iteration gives R's values", {
@@ -159,7 +159,7 @@ test_that("a block replays on its caller's variables", {
     total <- function() sum(y)
     environment()
   })
-  expect_identical(explained(eval(call("with_gpu", block), frames[[1L]]))$replayed, 17)
+  expect_identical(explained(eval(call("with_gpu", block), frames[[1L]]))$replayed, 16)
   eval(block, frames[[2L]])
   values <- lapply(frames, function(frame) as_compared(mget(c("y", "sums", "shifted", "step"), frame)))
   expect_equal(values[[1L]], values[[2L]], tolerance = 1e-13)
@@ -178,8 +178,42 @@ test_that("other readers of accelerated code do not see the hooks", {
   kernel <- eval(bquote(with_gpu(gpu_function(.(call("function", formals(halvings), body(halvings)))))))
   expect_equal(as_host(kernel(x)), vapply(as_host(x), halvings, 0))
   saved <- unserialize(serialize(gpu_accelerate(`environment<-`(halving, globalenv())), NULL))
-  expect_identical(explained(saved(x, 20))$replayed, 17)
+  expect_identical(explained(saved(x, 20))$replayed, 16)
   expect_compiles(halving, list(x, 20), list(x + 1, 20), list(x + 2, 20))
+})
+
+test_that("a loop is replayed once its plain first iterations are over", {
+  expect_loop(function(x) {
+    for (step in 1:100) if (step > 10) x <- sqrt(x + step)
+    x
+  }, x, replayed = 80)
+})
+
+test_that("a hook is off for a plain inner loop, until the accelerated call returns", {
+  inner <- function(x) {
+    for (step in 1:600) x <- sqrt(x + step) / 2
+    x
+  }
+  f <- gpu_accelerate(function(x, plain_runs) {
+    for (run in seq_len(plain_runs)) inner(1)
+    inner(x)
+  })
+  expect_identical(explained(f(x, 20))$replayed, 0)
+  expect_identical(explained(f(x, 1))$replayed, 596)
+})
+
+test_that("a function keeps nothing of a loop that it has left", {
+  f <- function(x, values) {
+    for (value in values) {
+      x <- x + value
+      if (value > 500) {
+        return(x)
+      }
+    }
+  }
+  f <- gpu_accelerate(`environment<-`(f, globalenv()))
+  expect_gt(explained(f(x, as.double(1:1e6) + 0))$replayed, 100)
+  expect_lt(length(serialize(f, NULL)), 2e6)
 })
 
 test_that("a replay leaves no memory behind", {

@@ -15,14 +15,31 @@ test_that("sapply() and vapply() give R's values, types and names", {
         sapply(1:20, each), vapply(1:20, each, .(like)), vapply(20:1, each, wider),
         vapply(1:20, each, wider, USE.NAMES = FALSE)
       )
-    })), m, replayed = 60)
+    })), m, replayed = 56)
   }
 })
 
 test_that("further arguments reach the function", {
   expect_loop(function(m) {
     sapply(seq(0.1, 2, 0.1), function(power, data, shift) mean(abs(data + shift)^power), m, shift = 2)
-  }, m, replayed = 15)
+  }, m, replayed = 14)
+})
+
+test_that("replicate() is replayed, with its draws", {
+  local_short_loops()
+  f <- gpu_accelerate(function() replicate(30L, range(gpu_rnorm(9L) * 2)))
+  run <- withr::with_seed(1L, explained(f()))
+  expect_identical(run$replayed, 24)
+  withr::local_options(gpuvec.replay = FALSE)
+  expect_identical(run$value, withr::with_seed(1L, f()))
+})
+
+test_that("the function gets lapply()'s call and frame", {
+  local_short_loops()
+  f <- function(m) {
+    sapply(20:1, function(k) sum(m[, k] * 2) + parent.frame()$i + nchar(deparse(substitute(k))))
+  }
+  expect_equal(gpu_accelerate(f)(m), f(as_host(m)))
 })
 
 test_that("values that differ in form are simplified as R does", {
@@ -31,7 +48,7 @@ test_that("values that differ in form are simplified as R does", {
     if (k == 20) c(last = 1) else sum(m[, k]), if (k != 15) m[, k] * 2
   )
   for (value in values) {
-    expect_loop(eval(bquote(function(m) sapply(1:20, function(k) .(value)))), m, replayed = 9)
+    expect_loop(eval(bquote(function(m) sapply(1:20, function(k) .(value)))), m, replayed = 8)
   }
 })
 

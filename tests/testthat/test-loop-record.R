@@ -14,7 +14,7 @@ test_that("the counter indexes arrays on either side", {
       counts[k, ] <- c(sum(x > 0), k)
     }
     list(x, paths, means, counts)
-  }, x, m, replayed = 16)
+  }, x, m, replayed = 15)
 })
 
 test_that("the counter takes single elements, of long vectors too", {
@@ -26,11 +26,11 @@ test_that("the counter takes single elements, of long vectors too", {
       sums[[k]] <- sum(x)
     }
     list(x, sums)
-  }, x, replayed = 9)
+  }, x, replayed = 8)
   expect_loop(function(x) {
     failure <- tryCatch(for (k in 1:20) x <- x / 2 + x[[k]], error = conditionMessage)
     list(x, k, failure)
-  }, x, replayed = 8)
+  }, x, replayed = 7)
 })
 
 test_that("merged kernels give the same bits when they are interpreted", {
@@ -47,7 +47,7 @@ test_that("merged kernels give the same bits when they are interpreted", {
     local_interpreter(when)
     explained(f(x))
   })
-  expect_identical(runs[[1L]]$replayed, 5)
+  expect_identical(runs[[1L]]$replayed, 4)
   expect_identical(runs[[1L]], runs[[2L]])
 })
 
@@ -61,7 +61,7 @@ test_that("a trajectory is filled in place", {
   local_short_loops()
   run <- explained(gpu_accelerate(f)(long))
   # Copying it would be slower than R's few calls.
-  expect_identical(run$replayed, 397)
+  expect_identical(run$replayed, 396)
   expect_identical(as_host(run$value)[, 400L], Reduce(function(x, step) sqrt(x + step), 1:400, 1:2000))
 })
 
@@ -81,7 +81,7 @@ test_that("all kinds of values are carried", {
       series[step] <- sum(z)
     }
     list(state, is_rising, z, series)
-  }, x, replayed = 17)
+  }, x, replayed = 16)
 })
 
 test_that("variables may swap, share or keep their values", {
@@ -97,7 +97,7 @@ test_that("variables may swap, share or keep their values", {
       if (step > 30) kept <- a
     }
     list(a, b, swapped, same, kept, x)
-  }, x, replayed = 18)
+  }, x, replayed = 17)
 })
 
 test_that("a variable that only some iterations assign has its last value", {
@@ -123,7 +123,7 @@ test_that("functions see the variables of their iteration", {
       x <- sqrt(abs(push(pull(1))))
     }
     list(x, rate, push(0))
-  }, x, replayed = 17)
+  }, x, replayed = 16)
   expect_loop(function(x) {
     previous <- function() parent.frame()$last
     last <- x
@@ -132,14 +132,14 @@ test_that("functions see the variables of their iteration", {
       last <- sqrt(x)
     }
     x
-  }, x, reason = "gives the error")
+  }, x, reason = "uses `parent.frame`")
 })
 
 test_that("floats stay floats", {
   expect_loop(function(x) {
     for (step in 1:20) x <- x * (1 - 1 / step) + mean(x) / 7 + x[2L]
     x
-  }, as_gpu(x, "float"), replayed = 17, tolerance = 1e-5)
+  }, as_gpu(x, "float"), replayed = 16, tolerance = 1e-5)
 })
 
 test_that("draws are those of the loop in R", {
@@ -164,20 +164,60 @@ test_that("libraries and checks that wait are replayed", {
       beta <- solve(crossprod(m) + step * diag(20L), sort(beta) + drop(crossprod(m, m[, step])))
     }
     beta
-  }, m, replayed = 9, tolerance = 1e-10)
+  }, m, replayed = 8, tolerance = 1e-10)
 })
 
-test_that("R warns of a missing value that it carries", {
-  f <- gpu_accelerate(function(x) {
-    count <- 1L
-    for (step in 1:40) {
-      x <- x / 2 + 1
-      count <- count * 2L
+test_that("R gives each warning of plain arithmetic, at its iteration", {
+  local_short_loops()
+  steps <- alist(sqrt(30 - k), log(c(1, 30.5 - k))[2L], qnorm(k / 30.5), k * 70000000L)
+  for (step in steps) {
+    f <- eval(bquote(function(x) {
+      seen <- rep(NA_real_, 34L)
+      for (k in 1:34) {
+        x <- x / 2 + 1 + tryCatch(.(step) > 0, warning = function(warning) 5)
+        seen[k] <- .(step)
+      }
+      list(as_host(x), seen)
+    }))
+    warnings <- capture_warnings(run <- explained(gpu_accelerate(f)(x)))
+    expect_identical(warnings, capture_warnings(expected <- f(as_host(x))))
+    expect_length(warnings, 4L)
+    expect_equal(run$value, expected, tolerance = 1e-13)
+    expect_gte(run$replayed, 25)
+  }
+})
+
+test_that("ifelse() evaluates a branch with an effect only where R does", {
+  sign_of <- function(value) ifelse(value > 0, return(1), return(-1))
+  steps <- alist(
+    ifelse(k < 20, up <- up + 1, down <- down + 1), up <- up + sign_of(20 - k),
+    up <- up + tryCatch(ifelse(k > 20, stop("late"), 1), error = function(error) 0)
+  )
+  for (step in steps) {
+    expect_loop(eval(bquote(function(x) {
+      up <- down <- 0
+      for (k in 1:40) {
+        x <- sqrt(x + k)
+        .(step)
+      }
+      list(x, up, down)
+    })), x, replayed = 15)
+  }
+  expect_loop(function(x) {
+    for (k in 1:40) x <- ifelse(x > 1 + k %% 3, x / 2, x + 1)
+    x
+  }, x, replayed = 36)
+})
+
+test_that("a recording is dropped if its iteration gives other values than R's", {
+  expect_loop(function(x) {
+    count <- 0
+    for (k in 1:20) {
+      x <- sqrt(x + k)
+      count <- count + is.null(attr(sum(x), "class"))
     }
     count
-  })
-  local_short_loops()
-  expect_warning(expect_identical(f(x), NA_integer_), "integer overflow")
+  }, x, reason = "gives `count` another value")
 })
 
 test_that("R runs a loop whose shapes change", {
@@ -185,17 +225,17 @@ test_that("R runs a loop whose shapes change", {
     all <- NULL
     for (step in 1:20) all <- c(all, sum(x * step))
     all
-  }, x, reason = "changes the type or the size")
+  }, x, reason = "size or names of `all`")
   expect_loop(function(x) {
     total <- 0
     for (k in 2:12) total <- total + sum(x[1:k])
     total
-  }, x, reason = "needs `k` in R")
+  }, x, reason = "needs the value of `k`")
   expect_loop(function(x) {
     parts <- vector("list", 12L)
     for (k in 1:12) parts[[k]] <- x * k
     parts
-  }, x, reason = "needs `k` in R")
+  }, x, reason = "needs the value of `k`")
   expect_loop(function(m) {
     for (step in 1:12) m <- t(m + 1)
     m

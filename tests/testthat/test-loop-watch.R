@@ -8,17 +8,30 @@ test_that("each effect of a loop happens once", {
   effects <- alist(
     count <<- count + 1, counter$count <- counter$count + 1, bump(), cat("a"), message("a"),
     runif(1L), cat("line\n", file = file, append = TRUE), logger$write(), ticking,
-    assign("count", count + 1, home), on.exit(cat("a"), add = TRUE), counted[1L] <- 0
+    assign("count", count + 1, home), on.exit(cat("a"), add = TRUE), counted[1L] <- 0,
+    decorated(), get("write_line")(), by_frame(), do.call(on.exit, list(quote(cat("a")), TRUE)),
+    length(structure(0, class = "counted"))
   )
   `[<-.counted` <- function(x, i, value) {
     logger$write()
     x
   }
+  write_line <- logger$write
+  length.counted <- function(x) nchar(format(write_line()))
+  decorate <- function(f) {
+    force(f)
+    function() f()
+  }
+  decorated <- decorate(write_line)
   observe <- function(effect, accelerate, x) {
     home <- environment()
     count <- 0
     counter <- list2env(list(count = 0))
     bump <- function() count <<- count + 1
+    by_frame <- function() {
+      caller <- parent.env(environment())
+      caller$count <- caller$count + 1
+    }
     makeActiveBinding("ticking", bump, home)
     counted <- structure(0, class = "counted")
     f <- eval(bquote(function(x) {
@@ -55,7 +68,7 @@ test_that("no argument is evaluated before R would", {
   expect_loop(function(x, tolerance = 1e-3) {
     for (step in 1:20) x <- if (step > 20) x * tolerance else x + 1
     x
-  }, x, replayed = 17)
+  }, x, replayed = 16)
 })
 
 test_that("an argument stays an argument", {
@@ -66,7 +79,39 @@ test_that("an argument stays an argument", {
     }
     list(x, missing(rate), substitute(rate))
   }
-  expect_loop(function(x) list(inner(x), inner(x, 1 / 3)), x, replayed = 34)
+  expect_loop(function(x) list(inner(x), inner(x, 1 / 3)), x, replayed = 32)
+})
+
+test_that("objects and methods that a loop does not use do not stop it", {
+  fit <- stats::lm(dist ~ speed, datasets::cars)
+  model <- structure(list(rate = 0.5, started = Sys.time()), class = "model")
+  print.model <- function(x, ...) if (methods::is(fit, "lm")) cat("a model\n")
+  expect_loop(function(x) {
+    for (step in 1:20) x <- x * model$rate + fit$coefficients[[2L]]
+    x
+  }, x, replayed = 16)
+})
+
+test_that("the search is bounded", {
+  settings <- list(rate = 0.5, rows = rep(list(list(1)), 3000L))
+  expect_loop(function(x) {
+    for (step in 1:20) x <- x * settings$rate + 1
+    x
+  }, x, reason = "reads too much in `settings`")
+})
+
+test_that("a jump out of the recorded iteration takes plain values", {
+  expect_loop(function(x) {
+    withRestarts(done = identity, for (step in 1:20) {
+      x <- x + 1
+      if (step == 3) invokeRestart("done", sum(x))
+    })
+  }, x, reason = "uses `invokeRestart`")
+})
+
+test_that("a time limit that a trial meets is an error", {
+  reached <- simpleError(gettext("reached elapsed time limit", domain = "R"))
+  expect_error(unless_abandoned(stop(reached)), class = "simpleError")
 })
 
 test_that("the loops of other packages are replayed", {

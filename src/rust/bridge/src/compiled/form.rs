@@ -24,6 +24,8 @@ const EXACTLY: i32 = 1 | 2 | 16;
 /// Whoever holds a form keeps its R objects alive.
 pub enum Form {
     Fixed(SEXP),
+    /// That very object, whatever it holds.
+    Same(SEXP),
     Node {
         content: Content,
         /// An empty list with its attributes, but for those that hold arrays.
@@ -145,6 +147,7 @@ impl Form {
         let len = || host::describe(&x).map(|(_, len)| len);
         let content = match kind.text() {
             "fixed" => return Ok(Self::Fixed(keep(&x)?)),
+            "same" => return Ok(Self::Same(keep(&x)?)),
             "list" => Content::List(
                 items.items().map(|own| Self::new(&own, kept)).collect::<Result<_>>()?,
             ),
@@ -176,6 +179,7 @@ impl Form {
     pub fn matches(&self, x: &Object, device: &Device, leaves: &mut Leaves) -> Result<bool> {
         let (content, shell, attributes) = match self {
             Self::Fixed(own) => return are_identical(*own, x.raw()),
+            Self::Same(own) => return Ok(*own == x.raw()),
             Self::Node { content, shell, attributes } => (content, *shell, attributes),
         };
         if !content.matches(x, device, leaves)?
@@ -213,7 +217,7 @@ impl Form {
     pub fn build(&self, supply: &mut dyn Supply) -> Result<Object> {
         let (content, shell, attributes) = match self {
             // SAFETY: the form's objects are alive.
-            Self::Fixed(own) => return Ok(unsafe { Object::new(*own) }),
+            Self::Fixed(own) | Self::Same(own) => return Ok(unsafe { Object::new(*own) }),
             Self::Node { content, shell, attributes } => (content, *shell, attributes),
         };
         let with_attributes = |object: Object, is_gpuvec| {

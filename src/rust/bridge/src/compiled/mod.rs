@@ -1,10 +1,11 @@
 //! A recording of a compiled function, with what must hold for a call to replay it.
 
 pub mod form;
+pub mod warnings;
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::Arc;
 
 use extendr_ffi::*;
@@ -163,6 +164,7 @@ thread_local! {
 static NOTED_CHECKS: AtomicUsize = AtomicUsize::new(0);
 /// The count of [`signal::CALLS`] at which the recording is abandoned.
 static LAST_CALL: AtomicU64 = AtomicU64::new(u64::MAX);
+static IS_ITERATION: AtomicBool = AtomicBool::new(false);
 
 /// That of the recording in progress.
 pub fn recorded_device() -> Option<&'static Device> {
@@ -172,11 +174,18 @@ pub fn recorded_device() -> Option<&'static Device> {
 pub fn set_recorded_device(device: Option<&'static Device>) {
     RECORDED_DEVICE.set(device);
     NOTED_CHECKS.store(0, Relaxed);
-    LAST_CALL.store(u64::MAX, Relaxed);
+    describe_run(u64::MAX, false);
 }
 
-pub fn limit_calls(most: u64) {
-    LAST_CALL.store(signal::CALLS.get().saturating_add(most), Relaxed);
+pub fn describe_run(max_calls: u64, is_iteration: bool) {
+    LAST_CALL.store(signal::CALLS.get().saturating_add(max_calls), Relaxed);
+    IS_ITERATION.store(is_iteration, Relaxed);
+}
+
+/// Whether the recording in progress is that of an iteration of a loop.
+#[inline]
+pub fn is_iteration() -> bool {
+    IS_ITERATION.load(Relaxed)
 }
 
 /// For the end of a call from R, while R's stack is still that of the call. Has R note where the checks

@@ -144,8 +144,8 @@ fn recording_outer(x: &Object, name: &Object) -> Result<()> {
 }
 
 /// It is abandoned after `max_calls` calls of exports.
-fn recording_start(max_calls: &Object) -> Result<()> {
-    compiled::limit_calls(host::scalar(max_calls)? as u64);
+fn recording_start(max_calls: &Object, is_iteration: &Object) -> Result<()> {
+    compiled::describe_run(host::scalar(max_calls)? as u64, is_iteration.flag()?);
     device().start_recording();
     Ok(())
 }
@@ -169,18 +169,13 @@ impl Supply for Outputs {
 
 /// The recording and the plain result, or `NULL` if the recording was abandoned. `forms` has that of the result, then that of the arguments, and
 /// then one for each of the `places`.
-fn recording_finish(
-    result: &Object,
-    forms: &Object,
-    places: &Object,
-    is_iteration: &Object,
-) -> Result<Object> {
+fn recording_finish(result: &Object, forms: &Object, places: &Object) -> Result<Object> {
     let mut all: Vec<Rc<Form>> = forms.items().map(|pointer| form(&pointer).clone()).collect();
     let (result_form, mut found) = (all.remove(0), Vec::new());
     result_form.outputs(result, &mut found)?;
     let output = |(array, is_for_host)| Output { array, is_for_host };
     let outputs = found.iter().cloned().map(output).collect();
-    let Some(recording) = device().finish_recording(outputs, is_iteration.flag()?)? else {
+    let Some(recording) = device().finish_recording(outputs, compiled::is_iteration())? else {
         return Ok(Object::null());
     };
     let value = result_form.build(&mut Outputs(found.into_iter()))?;
@@ -296,8 +291,8 @@ routines! {
     recording_prepare(),
     recording_inputs(pointer, x, names),
     recording_outer(x, name),
-    recording_start(max_calls),
-    recording_finish(result, forms, places, is_iteration),
+    recording_start(max_calls, is_iteration),
+    recording_finish(result, forms, places),
     recording_end(),
     recording_info(pointer),
     recording_commands(pointer),

@@ -10,6 +10,7 @@ use super::convert::{
 };
 use super::routines::routines;
 use crate::altrep::handle_of;
+use crate::compiled::warnings;
 use crate::handle::Outcomes;
 use crate::object::Object;
 use crate::rules::{elementwise as rules, invalid, Attributes, Vector};
@@ -35,7 +36,7 @@ fn op_unary(name: &Object, x: &Object) -> Result<Object> {
     };
     let x = array(x)?;
     let attributes = rules::unary(name, &vector, x.dtype() == DType::Logical);
-    attributes.wrap(Array::apply(name, vec![Operand::Array(x)])?)
+    attributes.wrap(warnings::apply(name, vec![Operand::Array(x)])?)
 }
 
 fn op_binary(name: &Object, x: &Object, y: &Object) -> Result<Object> {
@@ -52,7 +53,7 @@ fn op_binary(name: &Object, x: &Object, y: &Object) -> Result<Object> {
     let second = if x.raw() == y.raw() { first.clone() } else { convert(y)? };
     let mut operands = vec![first, second];
     tracing::narrow_scalars([x, y], &mut operands)?;
-    attributes.wrap(Array::apply(name, operands)?)
+    attributes.wrap(warnings::apply(name, operands)?)
 }
 
 /// A mathematical function. `list` has `count` operands and then its flags, such as `log`. Also `NULL`
@@ -65,7 +66,7 @@ fn op_mathematical(name: &Object, list: &Object, count: &Object) -> Result<Objec
     else {
         return Ok(Object::null());
     };
-    rules::mathematical(&vectors).wrap(Array::apply(name.text(), operands(&items)?)?)
+    rules::mathematical(&vectors).wrap(warnings::apply(name.text(), operands(&items)?)?)
 }
 
 /// `pmin` or `pmax`. Also `NULL` if `na_rm` is not plainly `TRUE` or `FALSE`.

@@ -197,7 +197,7 @@ impl Notes {
         };
         let inputs: Option<Vec<Slot>> = outputs.iter().map(input).collect();
         if inputs.is_none() {
-            self.abandon("changes the type or the size of a variable");
+            self.abandon("changes the type or the size of a variable's parts");
         }
         inputs.unwrap_or_default()
     }

@@ -50,11 +50,11 @@ struct Repetition<'a> {
 impl<'a> Repetition<'a> {
     fn new(recording: &'a Recording, instance: &'a mut Instance, all: &Iterations) -> Result<Self> {
         let (device, offsets) = (recording.device, &recording.parameters);
-        let counter = recording.outputs.iter().filter(|output| output.is_for_host).count();
+        let carried_numbers = recording.outputs.iter().filter(|output| output.is_for_host).count();
         let size = all.counters.len() / all.count;
-        let counter = (size > 0).then(|| (offsets.numbers[counter], size));
+        let counter_part = (size > 0).then(|| (offsets.numbers[carried_numbers], size));
         let parts =
-            counter.into_iter().chain(offsets.keys.iter().map(|at| (*at, size_of::<f64>())));
+            counter_part.into_iter().chain(offsets.keys.iter().map(|at| (*at, size_of::<f64>())));
         let parameters: Vec<Buffer> =
             parts.map(|(offset, bytes)| instance.parameters.part(offset, bytes)).collect();
 
@@ -163,8 +163,10 @@ impl<'a> Repetition<'a> {
         let mut checkpoint = if newer.done <= wanted { newer } else { older };
         if checkpoint.done < wanted {
             self.restore(&checkpoint)?;
-            assert_eq!(self.run(checkpoint.done..wanted)?, wanted, "a replay repeats to the bit");
-            self.save(&mut checkpoint, wanted)?;
+            // A user's kernel need not give the same again.
+            if self.run(checkpoint.done..wanted)? == wanted {
+                self.save(&mut checkpoint, wanted)?;
+            }
         }
         Ok(checkpoint)
     }

@@ -60,7 +60,7 @@ mapping_of <- function(FUN) {
 # `work` is that of one call.
 pays_as_columns <- function(form, values, work, hook) {
   !is.null(form) && has_form(values[[2L]], form) &&
-    work > loop_thresholds$work_each &&
+    work >= loop_thresholds$work_each &&
     work * length(values) >= loop_thresholds$work * 4^hook$failures &&
     bytes_in(values[[1L]]) * length(values) <= gpu_limit() / carried_share
 }

@@ -18,9 +18,10 @@ transferred_per_call <- 2^14
 
 # A replay holds several copies of the carried variables. They may take the limit divided by this.
 carried_share <- 32
+copies_per_skip <- 6
 
 # Gives a `reason`, or the `recording`. That has the `results` of the recorded iteration, and the
-# `least_skip` that is worth its transfers. No variable is changed.
+# `least_skip` that is worth its cost. No variable is changed.
 record_iteration <- function(hook, frame, left) {
   hook$iteration <- hook$iteration %or% iteration_of(as_written(hook$loop), frame)
   counter <- if (!is.null(hook$values)) list(hook$values[[hook$turn]])
@@ -28,7 +29,7 @@ record_iteration <- function(hook, frame, left) {
   calls <- max(hook$work[["calls"]], 1)
   bounds <- list(
     calls = calls * max(max_traced_turns, max_traced_share * left) + spare_traced_calls,
-    plain_bytes = left * calls * transferred_per_call / 4
+    skip_cost = left * calls / 4
   )
   outcome <- record(function(fixed) {
     if (any(is.element(names(counter), fixed))) {
@@ -43,12 +44,17 @@ record_iteration <- function(hook, frame, left) {
   }
   info <- native(.Call(wrap__recording_info, outcome$recording$pointer))
   most_launches <- hook$work[["launches"]] + kernels_per_call * calls
-  if (info$launches > most_launches || info$moved_bytes > copied_per_call * calls) {
+  if (info$launches > most_launches || info$copied_bytes > copied_per_call * calls) {
     return(list(reason = "would be no faster"))
   }
-  transferred <- bytes_in(outcome$recording$results, Negate(is_gpu))
-  outcome$recording$least_skip <- 4 + transferred / (calls * transferred_per_call)
+  outcome$recording$least_skip <- 4 + skip_cost(outcome$recording$results) / calls
   outcome
+}
+
+# In calls: the time that each skip takes over the carried `values`.
+skip_cost <- function(values) {
+  copies_per_skip * bytes_in(values) / copied_per_call +
+    bytes_in(values, Negate(is_gpu)) / transferred_per_call
 }
 
 # Alike for a value before the iteration and after it. Numbers with `fixed` labels must not change.
@@ -70,7 +76,7 @@ trial_iteration <- function(iteration, frame, counter, kind_of, bounds) {
   before <- mget(watch$loop$own, frame)
   carried <- setdiff(watch$loop$read, names(counter))
   is_too_large <- bytes_in(before[carried]) > gpu_limit() / carried_share ||
-    bytes_in(before[carried], Negate(is_gpu)) > bounds$plain_bytes
+    skip_cost(before[carried]) > bounds$skip_cost
   if (is_too_large) {
     return(list(reason = "passes too much memory on to the next"))
   }

@@ -31,8 +31,7 @@ start_counting <- function(hook, frame) {
 }
 
 try_recording <- function(hook, frame) {
-  # Counting is itself a call.
-  hook$work <- host_work() - hook$work_before - c(1, 0)
+  hook$work <- host_work() - hook$work_before
   schedule_step(hook, start_counting, 2 * hook$turn)
   left <- turns_left(hook)
   if (sum(hook$work) < loop_thresholds$work_each) {

@@ -46,6 +46,19 @@ search_names <- function(watch, names, from) {
       abandon_recording(sprintf("uses `%s`", name))
     }
   }
+  check_plain_methods(watch, c(names[are_called], "Math", "Ops", "Summary"), from)
+}
+
+# Dispatch on plain values and gpuvecs must reach no method of the user's.
+check_plain_methods <- function(watch, generics, from) {
+  classes <- c(gpuvec_classes, "character", "default", "list")
+  methods <- paste0(rep(generics, each = length(classes)), ".", classes)
+  path <- search_path(watch, from)
+  for (frame in path$frames[!path$are_libraries]) {
+    for (method in intersect(names(frame), methods)) {
+      if (holds_closure(frame, method)) abandon_recording(sprintf("may call the method `%s`", method))
+    }
+  }
 }
 
 # For a name that the trial looks up. R's own code does that too, for R's own functions.

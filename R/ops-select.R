@@ -30,7 +30,9 @@ inert_branches <- function(test, mask, caller) {
   give_up <- function(condition) NULL
   values <- tryCatch(evaluate_in(caller, code), error = give_up, warning = give_up)
   is_one_type <- !is.null(values) && typeof(values[[1L]]) == typeof(values[[2L]])
-  if (is_one_type && are_all_operands(test, values[[1L]], values[[2L]])) values
+  is_usual <- is_one_type && are_all_operands(test, values[[1L]], values[[2L]])
+  # A traced test stands for a plain one, whose NAs decide the type.
+  if (is_usual && !(is_recording_loop() && is_traced(test) && anyNA(test))) values
 }
 
 # A compiled function evaluates both branches, and need not look at the test unless that makes a

@@ -205,7 +205,7 @@ test_that("a hook is off for a plain inner loop, until the accelerated call retu
 test_that("a function keeps nothing of a loop that it has left", {
   f <- function(x, values) {
     for (value in values) {
-      x <- x + value
+      x <- sqrt(x + value) / 2
       if (value > 500) {
         return(x)
       }

@@ -169,7 +169,7 @@ test_that("libraries and checks that wait are replayed", {
 
 test_that("R gives each warning of plain arithmetic, at its iteration", {
   local_short_loops()
-  steps <- alist(sqrt(30 - k), log(c(1, 30.5 - k))[2L], qnorm(k / 30.5), k * 70000000L)
+  steps <- alist(sqrt(30 - k), log(c(1, 30.5 - k))[2L], qnorm(k / 30.5), k * 70000000L, as.integer(k * 7e7))
   for (step in steps) {
     f <- eval(bquote(function(x) {
       seen <- rep(NA_real_, 34L)
@@ -191,6 +191,7 @@ test_that("ifelse() evaluates a branch with an effect only where R does", {
   sign_of <- function(value) ifelse(value > 0, return(1), return(-1))
   steps <- alist(
     ifelse(k < 20, up <- up + 1, down <- down + 1), up <- up + sign_of(20 - k),
+    up <- up + is.logical(ifelse(c(1, NA)[1 + (k > 20)] > 0, 1, 2)),
     up <- up + tryCatch(ifelse(k > 20, stop("late"), 1), error = function(error) 0)
   )
   for (step in steps) {

@@ -10,7 +10,7 @@ test_that("each effect of a loop happens once", {
     runif(1L), cat("line\n", file = file, append = TRUE), logger$write(), ticking,
     assign("count", count + 1, home), on.exit(cat("a"), add = TRUE), counted[1L] <- 0,
     decorated(), get("write_line")(), by_frame(), do.call(on.exit, list(quote(cat("a")), TRUE)),
-    length(structure(0, class = "counted"))
+    length(structure(0, class = "counted")), toString(1)
   )
   `[<-.counted` <- function(x, i, value) {
     logger$write()
@@ -18,6 +18,7 @@ test_that("each effect of a loop happens once", {
   }
   write_line <- logger$write
   length.counted <- function(x) nchar(format(write_line()))
+  toString.numeric <- function(x, ...) write_line()
   decorate <- function(f) {
     force(f)
     function() f()

@@ -9,6 +9,7 @@ use super::convert::{array, common_type, dtype_of, recycled, result, shared_devi
 use super::routines::routines;
 use crate::altrep::handle_of;
 use crate::attributes::has_own_class;
+use crate::compiled::warnings;
 use crate::object::Object;
 use crate::rules::bind::{bind, Binding};
 use crate::rules::shape::{self, Shape};
@@ -133,7 +134,9 @@ fn arrange_flat(x: &Object, least: &Object, mode: &Object) -> Result<Object> {
         (Some("logical"), _) => DType::Logical,
         _ => return Ok(Object::null()),
     };
-    result(typed(x, dtype, shared_device([x])?)?)
+    let values = typed(x, dtype, shared_device([x])?)?;
+    warnings::check_conversion(x, &values)?;
+    result(values)
 }
 
 /// `rep`, of a vector that has elements but no names, and with one number for each count.

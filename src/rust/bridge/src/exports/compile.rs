@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use extendr_ffi::{Rboolean, Rf_cons, SEXP};
 use gpuvec_core::replay::{Abandoned, Output};
+use gpuvec_core::stats::Counter;
 use gpuvec_core::transfer::Host;
 use gpuvec_core::{stats, Array, DType, Device};
 
@@ -217,7 +218,7 @@ fn recording_info(pointer: &Object) -> Result<Value> {
         last_use = own.last_use.get() as f64,
         draws = own.recording.draws() as f64,
         launches = own.recording.launches() as f64,
-        moved_bytes = own.recording.moved_bytes() as f64,
+        copied_bytes = own.recording.copied_bytes() as f64,
         bytes = own.recording.bytes() as f64
     ))
 }
@@ -276,9 +277,11 @@ fn recording_repeat(
     })
 }
 
-/// The calls of exports and the launches so far.
+/// The calls of other exports so far, and the launches.
 fn work_counts() -> Result<Value> {
-    Ok(vec![signal::CALLS.get() as f64, stats::LAUNCHES.get() as f64].into())
+    static OWN_CALLS: Counter = Counter::new();
+    OWN_CALLS.add(1);
+    Ok(vec![(signal::CALLS.get() - OWN_CALLS.get()) as f64, stats::LAUNCHES.get() as f64].into())
 }
 
 routines! {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::run::{copy, first_failure, Arguments, Instance, Outcome, Results};
-use super::{Recording, PACK};
+use super::{Recording, Slot, PACK};
 use crate::memory::host;
 use crate::runtime::check_interrupt;
 use crate::trace::EventKind;
@@ -17,7 +17,9 @@ use crate::{Array, Buffer, Result};
 
 /// Chunks double in length until one takes this long. A failed check wastes the rest of its chunk.
 const CHUNK_TIME: Duration = Duration::from_millis(1);
-const MAX_CHUNK: usize = 256;
+const MAX_CHUNK: usize = 1024;
+/// Whatever their time, they grow until a checkpoint copies no more than this for each iteration.
+const SAVED_BYTES: usize = 128 << 10;
 /// The most that the checks of a chunk may take, unless one iteration's take more.
 const MAX_LOG_BYTES: usize = 1 << 20;
 
@@ -72,14 +74,8 @@ impl<'a> Repetition<'a> {
             table.write(EventKind::Upload, 0, &rows)?;
         }
 
-        let checked = instance.downloads.0.bytes();
-        let may_run_on = recording.last_checks.is_empty()
-            || recording.commands.iter().all(|command| command.role.is_harmless());
-        let max_chunk = match may_run_on {
-            true => (MAX_LOG_BYTES / checked.max(1)).clamp(1, MAX_CHUNK),
-            false => 1,
-        };
-        let log = Arc::new(device.allocate(max_chunk * checked)?);
+        let max_chunk = recording.max_chunk().min(all.count);
+        let log = Arc::new(device.allocate(max_chunk * instance.downloads.0.bytes())?);
         Ok(Self { recording, instance, parameters, table, log, max_chunk })
     }
 
@@ -144,7 +140,7 @@ impl<'a> Repetition<'a> {
     fn advance(&mut self, count: usize) -> Result<Checkpoint> {
         let (mut older, mut newer) = (self.new_checkpoint()?, self.new_checkpoint()?);
         self.save(&mut newer, 0)?;
-        let mut len = 1;
+        let (mut len, least) = (1, self.inputs().map(Buffer::bytes).sum::<usize>() / SAVED_BYTES);
         let passed = loop {
             let (start, began) = (newer.done, Instant::now());
             // The very last is a chunk of its own, which spares going back.
@@ -155,7 +151,9 @@ impl<'a> Repetition<'a> {
             }
             std::mem::swap(&mut older, &mut newer);
             self.save(&mut newer, passed)?;
-            if began.elapsed() < CHUNK_TIME {
+            if len < least {
+                len = self.max_chunk.min(least).min(8 * len);
+            } else if began.elapsed() < CHUNK_TIME {
                 len = self.max_chunk.min(2 * len);
             }
         };
@@ -174,14 +172,27 @@ impl<'a> Repetition<'a> {
 
 impl Recording {
     /// The slot of each result that is not computed in place, and that of its input.
-    fn moved(&self) -> impl Iterator<Item = [super::Slot; 2]> + '_ {
+    fn moved(&self) -> impl Iterator<Item = [Slot; 2]> + '_ {
         let pairs = self.outputs.iter().zip(&self.carried).map(|(own, input)| [own.slot, *input]);
         pairs.filter(|[from, to]| from != to)
     }
 
-    /// The bytes that are copied from each iteration to the next.
-    pub fn moved_bytes(&self) -> usize {
-        self.moved().map(|[from, _]| self.slots[from].bytes).sum()
+    /// The bytes that each iteration copies, to the next and to checkpoints.
+    pub fn copied_bytes(&self) -> usize {
+        let bytes = |slot: &Slot| self.slots[*slot].bytes;
+        let saved = self.carried.iter().map(bytes).sum::<usize>() / self.max_chunk();
+        saved + self.moved().map(|[from, _]| bytes(&from)).sum::<usize>()
+    }
+
+    fn max_chunk(&self) -> usize {
+        let may_run_on = self.last_checks.is_empty()
+            || self.commands.iter().all(|command| command.role.is_harmless());
+        let checked = self.deferred.iter().map(|check| check.bytes.len().max(PACK)).sum::<usize>();
+        if may_run_on {
+            (MAX_LOG_BYTES / checked.max(1)).clamp(1, MAX_CHUNK)
+        } else {
+            1
+        }
     }
 
     /// For the recording of an iteration. It stops one short of the last iteration that passes its checks,

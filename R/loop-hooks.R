@@ -33,7 +33,7 @@ mentions <- function(code, names) {
 # What a hook has learnt lasts until the outermost accelerated call returns, so that no call's results
 # depend on an earlier one. `is_off` holds until then, and `is_idle` for one run of the loop.
 reset_hook <- function(hook) {
-  leave_loop(hook)
+  end_run(hook)
   list2env(list(is_off = FALSE, entries = 0, failures = 0, turn = 0), hook)
 }
 
@@ -69,7 +69,7 @@ enter_loop <- function(hook, values, count = length(values)) {
   if (tracing$is_on) {
     return(values)
   }
-  leave_loop(hook)
+  end_run(hook)
   if (hook$entries %% entries_per_sample == 0) sample_entries(hook)
   hook$entries <- hook$entries + 1
   has_numbers <- is.null(values) || !is.object(values) && holds_numbers(values)
@@ -108,12 +108,14 @@ next_turn <- function(hook) {
 }
 
 leave_loop <- function(hook) {
-  if (!tracing$is_on) {
-    drop_recording(hook)
-    hook$is_idle <- TRUE
-    hook$values <- NULL
-  }
+  if (!tracing$is_on) end_run(hook)
   invisible()
+}
+
+end_run <- function(hook) {
+  drop_recording(hook)
+  hook$is_idle <- TRUE
+  hook$values <- NULL
 }
 
 replay_setting <- function() {

@@ -35,11 +35,11 @@ try_recording <- function(hook, frame) {
   schedule_step(hook, start_counting, 2 * hook$turn)
   left <- turns_left(hook)
   if (sum(hook$work) < loop_thresholds$work_each) {
-    if (hook$turn > last_plain_turn) leave_loop(hook)
+    if (hook$turn > last_plain_turn) end_run(hook)
   } else if (!is_worth_recording(hook, left)) {
     if (!hook$may_end) {
       if (hook$failures == 0) explain_loop(hook, "R runs it, since a recording would not pay")
-      leave_loop(hook)
+      end_run(hook)
     }
   } else {
     outcome <- record_iteration(hook, frame, left)

@@ -103,11 +103,11 @@ fn matrix_solve_small(a: &Object, sides: &Object) -> Result<Object> {
     let tol = if a.dtype() == DType::Float { f32::EPSILON.into() } else { f64::EPSILON };
     let [values, status] = request.run((&a, order), given.as_ref().map(|_| (&b, order)), dtype)?;
     // The condition is zero after any failure.
-    let rcond = status.view(&Layout::range(offset_of!(Status, rcond) / size_of::<f64>(), 1))?;
+    let rcond = offset_of!(Status, rcond) / size_of::<f64>();
     let is_singular = match is_tracing() {
         // A recording must learn no more than that.
-        true => rcond.with(LESS, tol)?.to_doubles()? == [1.0],
-        false => rcond.to_doubles()?[0] < tol,
+        true => status.view(&Layout::range(rcond, 1))?.with(LESS, tol)?.to_doubles()? == [1.0],
+        false => status.to_doubles()?[rcond] < tol,
     };
     if is_singular {
         return Ok(Object::null());

@@ -120,12 +120,19 @@ triangle_of <- function(sign) {
 # nolint start: object_name_linter.
 vapply_any <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {
   FUN <- accelerated(match.fun(FUN))
-  is_long <- is_column(FUN.VALUE) && is_long_mapping(FUN, X)
-  values <- if (is_long) mapped_columns(X, FUN, ...) else lapply(X, FUN, ...)
+  values <- if (is_column(FUN.VALUE) && is_long_mapping(FUN, X)) {
+    mapped_columns(X, FUN, ...)
+  } else {
+    lapply(X, FUN, ...)
+  }
   if (!is.list(values)) {
     return(columns_like(values, FUN.VALUE, USE.NAMES))
   }
   if (USE.NAMES && is.character(X) && is.null(names(values))) names(values) <- X
+  values_like(values, FUN.VALUE, USE.NAMES)
+}
+
+values_like <- function(values, FUN.VALUE, USE.NAMES) {
   if (!are_device_columns(values, FUN.VALUE)) {
     return(vapply(values, function(value) value, as_host(FUN.VALUE), USE.NAMES = USE.NAMES))
   }

@@ -10,9 +10,7 @@ run_block <- function(code, caller, scope) {
   variables <- unique(assigned_variables(code))
   called <- setdiff(called_names(code), variables)
   bind_names(scope, unique(all.names(code)))
-  # An argument of the caller's shows that it is a function only when it is evaluated.
-  own <- if (!identical(caller, topenv(caller, NULL))) intersect(called, names(caller))
-  lapply(setdiff(own, names(scope)), bind_name, scope = scope, find = get)
+  bind_called_variables(scope, called_names(code))
   lapply(variables, share_variable, frame, caller)
   asking <- intersect(called, c(frame_functions, if (!has_loop(code)) c("break", "next")))
   list2env(sapply(asking, in_frame_of, frame, caller, simplify = FALSE), frame)

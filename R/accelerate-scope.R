@@ -111,6 +111,7 @@ copy_in_scope <- function(fun, compiles = TRUE) {
   }
   scope <- scope_under(home)
   bind_names(scope, names_in_closure(unmasked(fun)))
+  if (!is_package_code(home)) bind_called_variables(scope, called_names(body(fun)))
   # The copy has no byte code, which would have base R's primitives built in.
   code <- with_effects_observed(rewritten_body(fun), environmentName(topenv(home, NULL)))
   if (!is_package_code(home)) code <- with_traced_loops(code)
@@ -170,6 +171,26 @@ bind_names <- function(scope, names) {
   }
 }
 
+# For the names that are `called`, but that are variables too. One may be an argument that is a
+# function, or hide one of R's functions, as `t` and `c` often do.
+bind_called_variables <- function(scope, called) {
+  home <- parent.env(scope)
+  for (name in setdiff(called, c("", names(scope)))) {
+    holds <- function(frame) exists(name, frame, inherits = FALSE)
+    is_global <- holds(globalenv()) && identical(topenv(home, NULL), globalenv())
+    if (is_global || !is.null(find_enclosure(home, holds))) bind_name(scope, name, get)
+  }
+}
+
+# A call passes over a variable that is no function. So a further scope goes behind this one, with
+# the function that the call would find.
+scope_behind <- function(scope, name) {
+  behind <- structure(new.env(parent = parent.env(scope)), gpuvec_scope = new.env())
+  bind_name(behind, name, function(name, home) get0(name, home, "function"))
+  parent.env(scope) <- behind
+  behind
+}
+
 # Variables and most primitives are left to R, which finds them far faster. A variable in a frame
 # may be an argument, which must not be forced before its time.
 is_worth_binding <- function(name, home) {
@@ -192,13 +213,16 @@ bind_name <- function(scope, name, find) {
   symbol <- as.name(name)
   original <- copy <- NULL
   uses_left <- 0L
+  # The search for the original starts above this.
+  last <- scope
   makeActiveBinding(name, env = scope, function(value) {
     if (!missing(value)) {
       # `<<-` starts above the environment that it is evaluated in.
       return(eval(as.call(list(`<<-`, symbol, as.call(list(quote, value)))), scope))
     }
-    if (is.null(original) || !.External(still_hides, scope, symbol, original)) {
-      found <- find(name, parent.env(scope))
+    if (is.null(original) || !.External(still_hides, last, symbol, original)) {
+      found <- find(name, parent.env(last))
+      if (is_variable_over_function(found, find, scope, last)) last <<- scope_behind(scope, name)
       if (!identical(found, original, ignore.srcref = FALSE, ignore.bytecode = FALSE)) {
         bind_methods(scope, found, name)
         copy <<- accelerated(found, name)
@@ -212,6 +236,10 @@ bind_name <- function(scope, name, find) {
     uses_left <<- uses_left - 1L
     if (uses_left > 0L) .External(duplicate_closure, copy) else copy <<- compiled(copy)
   })
+}
+
+is_variable_over_function <- function(found, find, scope, last) {
+  !is.function(found) && identical(find, get) && identical(last, scope) && !is_package_code(scope)
 }
 
 # R seeks a method from the generic's caller before it looks among those that are registered. So the
@@ -264,5 +292,5 @@ outside_scopes <- function(frame) {
 
 # An environment as code that is not accelerated knows it.
 outside_scope <- function(environment) {
-  if (is_scope(environment)) parent.env(environment) else environment
+  if (is_scope(environment)) outside_scope(parent.env(environment)) else environment
 }

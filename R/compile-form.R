@@ -43,7 +43,8 @@ item_labels <- function(x, label) {
   if (is.null(label)) {
     return(base::ifelse(is_named, names, sprintf("..%d", cumsum(!is_named))))
   }
-  base::ifelse(is_named, sprintf("%s$%s", label, names), sprintf("%s[[%d]]", label, seq_along(names)))
+  by_position <- sprintf("%s[[%d]]", label, seq_along(names))
+  base::ifelse(is_named, sprintf("%s$%s", label, names), by_position)
 }
 
 attributes_with_arrays <- function(x) {

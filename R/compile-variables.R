@@ -107,7 +107,7 @@ watch_value <- function(watch, x, label = NULL) {
   } else if (is.language(x) && is.environment(environment(x))) {
     lapply(all.names(x, unique = TRUE), watch_name, watch = watch, home = environment(x))
   } else if (!holds_no_parts(x)) {
-    for (part in parts_of_value(x)) if (has_parts(part)) watch_value(watch, part, label)
+    lapply(Filter(has_parts, parts_of_value(x)), watch_value, watch = watch, label = label)
   }
 }
 

@@ -1,10 +1,6 @@
-# Gives each loop of accelerated code a *hook*: an environment with its state, which is asked before
-# each iteration whether R is to run it. loop-steps.R has what the hook does meanwhile.
-#
-#   for (i in if (hook$is_off) values else enter_loop(values, hook)) {
-#     if (hook$is_idle || next_turn(hook)) body
-#   }
-#   if (!hook$is_idle) leave_loop(hook)
+# Gives each loop of accelerated code a *hook*, an environment with its state. The loop calls
+# enter_loop() as it starts, next_turn() before each iteration, and leave_loop() at its end. Two
+# flags in the hook spare plain loops those calls. loop-steps.R has what the hook does meanwhile.
 
 # A hook is turned off if its loop is entered this many times with little work for the device.
 entries_per_sample <- 8
@@ -30,8 +26,8 @@ mentions <- function(code, names) {
   any(is.element(names, all.names(code)))
 }
 
-# What a hook has learnt lasts until the outermost accelerated call returns, so that no call's results
-# depend on an earlier one. `is_off` holds until then, and `is_idle` for one run of the loop.
+# What a hook has learnt lasts until the outermost accelerated call returns, so that no call's
+# results depend on an earlier one. `is_off` holds until then, and `is_idle` for one run of a loop.
 reset_hook <- function(hook) {
   end_run(hook)
   list2env(list(is_off = FALSE, entries = 0, failures = 0, turn = 0), hook)

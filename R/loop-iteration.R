@@ -11,9 +11,8 @@ iteration_of <- function(loop, frame) {
   known <- list(arguments = names(frame), evaluating = evaluating_functions(code, frame))
   list(
     code = with_elements_moved(with_device_subscripts(with_traced_loops(code), known), counter),
-    counter = counter,
-    assigned = unique(c(counter, assigned_variables(code))), surely_assigned = surely_assigned(body),
-    free = free_names(call("{", body, test))
+    counter = counter, assigned = unique(c(counter, assigned_variables(code))),
+    surely_assigned = surely_assigned(body), free = free_names(call("{", body, test))
   )
 }
 

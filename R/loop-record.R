@@ -155,10 +155,13 @@ are_close <- function(x, y) {
   if (is.complex(x)) {
     return(are_close(Re(x), Re(y)) && are_close(Im(x), Im(y)))
   }
-  are_identical(x, y) || is.double(x) && is_operand(x) && is_operand(y) && have_small_gaps(x, y)
+  are_identical(x, y) || have_small_gaps(x, y)
 }
 
 have_small_gaps <- function(x, y) {
+  if (!is.double(x) || !are_all_operands(x, y)) {
+    return(FALSE)
+  }
   tolerance <- sqrt(precision(if (is_gpu(x)) gpu_type(x) else "double"))
   x <- as_device_vector(x)
   y <- as_device_vector(y)

@@ -55,9 +55,8 @@ check_plain_methods <- function(watch, generics, from) {
   methods <- paste0(rep(generics, each = length(classes)), ".", classes)
   path <- search_path(watch, from)
   for (frame in path$frames[!path$are_libraries]) {
-    for (method in intersect(names(frame), methods)) {
-      if (holds_closure(frame, method)) abandon_recording(sprintf("may call the method `%s`", method))
-    }
+    own <- Find(function(method) holds_closure(frame, method), intersect(names(frame), methods))
+    if (!is.null(own)) abandon_recording(sprintf("may call the method `%s`", own))
   }
 }
 
@@ -82,21 +81,29 @@ search_name <- function(watch, name, from, is_called = FALSE) {
     check_packaged(sub(".*:", "", name), sub(":.*", "", name))
     return(inspect(watch, evaluate_in(from, str2lang(sub("::+", ":::", name))), name))
   }
+  frame <- holding_frame(watch, name, from, is_called)
+  if (!is.null(frame)) {
+    # What the code gets may be a scope's copy of what the frame has.
+    value <- if (name == "...") dots_in(frame) else get(name, from, mode = mode_for(is_called))
+    inspect(watch, value, name)
+  }
+}
+
+# Watches each frame that R would search for `name`, and gives the one that has it, or NULL.
+holding_frame <- function(watch, name, from, is_called) {
   path <- search_path(watch, from)
   for (at in seq_along(path$frames)) {
     frame <- path$frames[[at]]
     is_here <- exists(name, frame, inherits = FALSE)
     if (path$are_libraries[at]) {
-      if (!is_here) next
-      check_packaged(name, environmentName(frame))
-    } else {
+      if (is_here) check_packaged(name, environmentName(frame))
+    } else if (is_here || !is_called) {
       # No loop comes to hide a function while it runs, unless it assigns that name.
-      is_found <- (is_here || !is_called) && search_frame(watch, name, frame)
-      if (!is_found || is_called && !is.function(frame[[name]])) next
+      is_here <- search_frame(watch, name, frame) && (!is_called || is.function(frame[[name]]))
     }
-    # What the code gets may be a scope's copy of what the frame has.
-    value <- if (name == "...") dots_in(frame) else get(name, from, mode = mode_for(is_called))
-    return(inspect(watch, value, name))
+    if (is_here) {
+      return(frame)
+    }
   }
 }
 
@@ -155,19 +162,22 @@ inspect <- function(watch, x, name) {
   if (missing(x) || is.primitive(x)) {
     return()
   }
-  loop <- watch$loop
-  loop$inspected <- loop$inspected + 1L
-  if (loop$inspected > max_inspected) abandon_recording(sprintf("reads too much in `%s`", name))
+  count_inspected(watch$loop, name)
   if (is.function(x)) {
     return(inspect_function(watch, x, name))
   }
   if (is.object(x)) inspect_object(watch, x, name)
   if (is.environment(x)) {
     inspect_environment(watch, x)
-  } else if (!holds_no_parts(x) && !is_sparse(x) && !is.language(x)) {
+  } else if (!any(holds_no_parts(x), is_sparse(x), is.language(x))) {
     # The names in a formula are searched if the trial evaluates it.
     for (part in parts_of_value(x)) inspect(watch, part, name)
   }
+}
+
+count_inspected <- function(loop, name) {
+  loop$inspected <- loop$inspected + 1L
+  if (loop$inspected > max_inspected) abandon_recording(sprintf("reads too much in `%s`", name))
 }
 
 inspect_object <- function(watch, x, name) {
@@ -186,7 +196,8 @@ inspect_object <- function(watch, x, name) {
 # Whether a class has methods other than R's. Those that print are seen by their output.
 has_own_methods <- function(class, watch) {
   path <- search_path(watch, watch$loop$homes[[1L]])
-  tables <- lapply(c("base", "stats", "utils"), function(name) asNamespace(name)$.__S3MethodsTable__.)
+  table_of <- function(package) asNamespace(package)$.__S3MethodsTable__.
+  tables <- lapply(c("base", "stats", "utils"), table_of)
   for (frame in c(path$frames[!path$are_libraries], tables)) {
     methods <- names(frame)[endsWith(names(frame), paste0(".", class))]
     for (method in methods[!startsWith(methods, "print.") & !startsWith(methods, "plot.")]) {

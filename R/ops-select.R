@@ -29,10 +29,13 @@ inert_branches <- function(test, mask, caller) {
   code <- as.call(list(list, code[[3L]], code[[4L]]))
   give_up <- function(condition) NULL
   values <- tryCatch(evaluate_in(caller, code), error = give_up, warning = give_up)
-  is_one_type <- !is.null(values) && typeof(values[[1L]]) == typeof(values[[2L]])
-  is_usual <- is_one_type && are_all_operands(test, values[[1L]], values[[2L]])
-  # A traced test stands for a plain one, whose NAs decide the type.
-  if (is_usual && !(is_recording_loop() && is_traced(test) && anyNA(test))) values
+  if (!is.null(values) && gives_one_type(test, values[[1L]], values[[2L]])) values
+}
+
+# In a loop a traced test stands for a plain one, whose NAs would make the result logical.
+gives_one_type <- function(test, yes, no) {
+  typeof(yes) == typeof(no) && are_all_operands(test, yes, no) &&
+    !(is_recording_loop() && is_traced(test) && anyNA(test))
 }
 
 # A compiled function evaluates both branches, and need not look at the test unless that makes a

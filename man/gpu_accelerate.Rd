@@ -75,10 +75,7 @@ with_gpu(expr)
       \itemize{
         \item S4 methods, and most S3 methods for primitives such as \code{[};
         \item a function that was made outside accelerated code and is taken from a list, as in
-          \code{family$linkinv(eta)}. Pass it as an argument, or give it to \code{gpu_accelerate};
-        \item one of R's functions, such as \code{c} or \code{matrix}, while a variable outside the
-          accelerated function has the same name. For \code{with_gpu}, the block's own variables count
-          too.
+          \code{family$linkinv(eta)}. Pass it as an argument, or give it to \code{gpu_accelerate}.
       }
     \item A plain vector with a gpuvec as its subscript falls back if it is written as the argument of a
       function that could deparse it, as in \code{cbind(plain[i])}, or in a package's code. Braces avoid

@@ -161,7 +161,8 @@ test_that("a block replays on its caller's variables", {
   })
   expect_identical(explained(eval(call("with_gpu", block), frames[[1L]]))$replayed, 16)
   eval(block, frames[[2L]])
-  values <- lapply(frames, function(frame) as_compared(mget(c("y", "sums", "shifted", "step"), frame)))
+  names <- c("y", "sums", "shifted", "step")
+  values <- lapply(frames, function(frame) as_compared(mget(names, frame)))
   expect_equal(values[[1L]], values[[2L]], tolerance = 1e-13)
 })
 
@@ -175,7 +176,8 @@ test_that("other readers of accelerated code do not see the hooks", {
     }
     count
   }
-  kernel <- eval(bquote(with_gpu(gpu_function(.(call("function", formals(halvings), body(halvings)))))))
+  definition <- call("function", formals(halvings), body(halvings))
+  kernel <- eval(bquote(with_gpu(gpu_function(.(definition)))))
   expect_equal(as_host(kernel(x)), vapply(as_host(x), halvings, 0))
   saved <- unserialize(serialize(gpu_accelerate(`environment<-`(halving, globalenv())), NULL))
   expect_identical(explained(saved(x, 20))$replayed, 16)

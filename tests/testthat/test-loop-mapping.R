@@ -21,7 +21,8 @@ test_that("sapply() and vapply() give R's values, types and names", {
 
 test_that("further arguments reach the function", {
   expect_loop(function(m) {
-    sapply(seq(0.1, 2, 0.1), function(power, data, shift) mean(abs(data + shift)^power), m, shift = 2)
+    moment <- function(power, data, shift) mean(abs(data + shift)^power)
+    sapply(seq(0.1, 2, 0.1), moment, m, shift = 2)
   }, m, replayed = 14)
 })
 

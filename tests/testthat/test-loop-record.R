@@ -62,7 +62,8 @@ test_that("a trajectory is filled in place", {
   run <- explained(gpu_accelerate(f)(long))
   # Copying it would be slower than R's few calls.
   expect_identical(run$replayed, 396)
-  expect_identical(as_host(run$value)[, 400L], Reduce(function(x, step) sqrt(x + step), 1:400, 1:2000))
+  last <- Reduce(function(x, step) sqrt(x + step), 1:400, 1:2000)
+  expect_identical(as_host(run$value)[, 400L], last)
 })
 
 test_that("all kinds of values are carried", {
@@ -135,6 +136,14 @@ test_that("functions see the variables of their iteration", {
   }, x, reason = "uses `parent.frame`")
 })
 
+test_that("a counter may have the name of a function that the loop calls", {
+  c <- 2
+  expect_loop(function(m) {
+    for (t in 1:12) m <- t(t(m) / t + c(1, c))
+    m
+  }, m, replayed = 8)
+})
+
 test_that("floats stay floats", {
   expect_loop(function(x) {
     for (step in 1:20) x <- x * (1 - 1 / step) + mean(x) / 7 + x[2L]
@@ -169,7 +178,9 @@ test_that("libraries and checks that wait are replayed", {
 
 test_that("R gives each warning of plain arithmetic, at its iteration", {
   local_short_loops()
-  steps <- alist(sqrt(30 - k), log(c(1, 30.5 - k))[2L], qnorm(k / 30.5), k * 70000000L, as.integer(k * 7e7))
+  steps <- alist(
+    sqrt(30 - k), log(c(1, 30.5 - k))[2L], qnorm(k / 30.5), k * 70000000L, as.integer(k * 7e7)
+  )
   for (step in steps) {
     f <- eval(bquote(function(x) {
       seen <- rep(NA_real_, 34L)

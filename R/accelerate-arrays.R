@@ -120,11 +120,8 @@ triangle_of <- function(sign) {
 # nolint start: object_name_linter.
 vapply_any <- function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {
   FUN <- accelerated(match.fun(FUN))
-  values <- if (is_column(FUN.VALUE) && is_long_mapping(FUN, X)) {
-    mapped_columns(X, FUN, ...)
-  } else {
-    lapply(X, FUN, ...)
-  }
+  is_long <- is_column(FUN.VALUE) && is_long_mapping(FUN, X)
+  values <- if (is_long) mapped_columns(X, FUN, ...) else lapply(X, FUN, ...)
   if (!is.list(values)) {
     return(columns_like(values, FUN.VALUE, USE.NAMES))
   }
@@ -136,20 +133,32 @@ values_like <- function(values, FUN.VALUE, USE.NAMES) {
   if (!are_device_columns(values, FUN.VALUE)) {
     return(vapply(values, function(value) value, as_host(FUN.VALUE), USE.NAMES = USE.NAMES))
   }
-  labels <- if (USE.NAMES) both_names(names(FUN.VALUE) %or% names(values[[1L]]), names(values))
   type <- if (is.double(FUN.VALUE) && common_type(values) == "float") "float" else typeof(FUN.VALUE)
-  numbers <- stacked(values, type = type)
-  if (length(FUN.VALUE) == 1L) {
-    return(named_by(numbers, labels[[2L]]))
+  shape <- vapply_shape(FUN.VALUE, values[[1L]], length(values), names(values), USE.NAMES)
+  with_attributes(stacked(values, type = type), shape)
+}
+
+# The attributes of the result, for `count` values of which one is `first`. R works out those for
+# one, on bytes.
+vapply_shape <- function(template, first, count, names, use_names) {
+  like <- function(x) `attributes<-`(raw(length(x)), shape_attributes(x))
+  if (length(template) == 1L) {
+    return(if (use_names && !is.null(names)) list(names = names))
   }
-  shaped(numbers, length(FUN.VALUE), length(values), labels)
+  shape <- attributes(vapply(list(like(first)), identity, like(template), USE.NAMES = use_names))
+  last <- length(shape$dim)
+  shape$dim[last] <- count
+  if (use_names && !is.null(names)) {
+    shape$dimnames <- replace(shape$dimnames %or% vector("list", last), last, list(names))
+  }
+  shape
 }
 # nolint end
 
 # Whether `values` are the columns of a matrix on the device, and each is like `template`.
 are_device_columns <- function(values, template) {
   fits <- function(value) fits_template(typeof(value), length(value), template)
-  is_column(template) && are_device_parts(values) && all(vapply(values, fits, NA))
+  is_operand(template) && are_device_parts(values) && all(vapply(values, fits, NA))
 }
 
 is_column <- function(x) {

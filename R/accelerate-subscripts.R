@@ -39,7 +39,11 @@ with_device_subscripts <- function(code, known = NULL, is_label = FALSE) {
     `<-` = ,
     `=` = if (is_label) code else assigning_any(code, rewritten(3L, known, FALSE), known),
     `[` = if (is_label) code else subsetting_nested(code, known),
-    rewritten(seq_along(code), known, is_label || may_deparse(head, known))
+    if (is_label || !may_deparse(head, known)) {
+      rewritten(seq_along(code), known, is_label)
+    } else {
+      binding_any(code, rewritten(seq_along(code), known, TRUE), known)
+    }
   )
 }
 
@@ -89,10 +93,13 @@ may_meet_device <- function(place, others, known) {
     return(is_plain)
   }
   others <- Filter(function(other) !identical(other, place), unique(others))
-  tests <- lapply(others, function(other) {
-    as.call(list(if (may_be_missing(other, known)) is_given_object else is.object, other))
-  })
-  if (length(tests) > 0L) call("&&", is_plain, any_of(tests))
+  if (length(others) > 0L) call("&&", is_plain, any_object(others, known))
+}
+
+any_object <- function(places, known) {
+  any_of(lapply(places, function(place) {
+    as.call(list(if (may_be_missing(place, known)) is_given_object else is.object, place))
+  }))
 }
 
 # Only as one of these can a missing argument be used without an error.
@@ -161,6 +168,30 @@ inner_tests <- function(code, known, parts = -1L) {
     c(if (is_subset) may_meet_device(part[[2L]], sources, known), inner_tests(part, known))
   })
   do.call(c, tests, quote = TRUE)
+}
+
+# cbind() and rbind() take labels from calls only for other classes, or if they are asked to. So for
+# numbers, subscripts that meet the device are rewritten. Otherwise the call is the `labelling` one.
+binding_any <- function(code, labelling, known) {
+  if (!is_call_of(code, c("cbind", "rbind"))) {
+    return(labelling)
+  }
+  known$arguments <- intersect(known$arguments, bare_subscripts(code))
+  places_in <- function(parts) {
+    unique(do.call(c, lapply(unname(parts), deciding_places, known), quote = TRUE))
+  }
+  parts <- as.list(code)[-1L]
+  subsets <- Filter(function(part) is_call_of(part, "["), parts)
+  indices <- places_in(lapply(subsets, `[`, -2L))
+  # The array of a subset may be any call.
+  arrays <- Filter(is_place, lapply(subsets, `[[`, 2L))
+  operands <- places_in(c(arrays, Filter(function(part) !is_call_of(part, "["), parts)))
+  is_known <- all(vapply(c(indices, operands), is.language, NA))
+  if (length(indices) == 0L || !is_known || is.element("deparse.level", names(code))) {
+    return(labelling)
+  }
+  test <- call("&&", any_object(indices, known), as.call(c(are_all_operands, operands)))
+  call("if", test, with_calls_mapped(code, moving_inner, known), labelling)
 }
 
 moving_inner <- function(code, known) {

@@ -13,13 +13,24 @@ vocabulary_original <- function(name) {
   if (is.null(row)) baseenv()[[name]] %or% asNamespace("methods")[[name]] else original_of(row)
 }
 
+# By name, for each function that has a version of its own.
+vocabulary_originals <- function() {
+  if (is.null(found_names$originals)) {
+    names <- Filter(has_own_version, unique(c(names(stand_ins), names(shortcuts), names(registry))))
+    found_names$originals <- sapply(names, vocabulary_original, simplify = FALSE)
+  }
+  found_names$originals
+}
+
 # The name under which `fun` has a version in the vocabulary, or NULL. `name` is the only candidate,
 # if it is given.
 vocabulary_name <- function(fun, name = NULL) {
   hidden <- unmasked(fun)
   is_r_own <- is.primitive(hidden) || is_mask(fun) || isNamespace(environment(hidden)) &&
     !identical(environment(hidden), topenv())
-  candidates <- name %or% if (is_r_own) c(names(stand_ins), names(shortcuts), names(registry))
+  candidates <- name %or% if (is_r_own) {
+    c(name_among(hidden, vocabulary_originals()), if (is_mask(fun)) body(fun)[[3L]][[2L]])
+  }
   is_it <- function(name) {
     original <- if (has_own_version(name)) vocabulary_original(name)
     # The mask of a primitive has no copy of it.
@@ -58,7 +69,8 @@ unaccelerated <- function(fun) {
   if (is.null(name)) original_generic(fun, home) %or% fun else vocabulary_original(name)
 }
 
-# The names that name_among() has found lately. A loop asks for the same few again.
+# The `originals` of the vocabulary, and the `latest` names that name_among() has found. A loop asks
+# for the same few again.
 found_names <- new.env(parent = emptyenv())
 
 # That of `fun` in a list or an environment of `functions`, or NULL.

@@ -38,7 +38,11 @@ watch_iteration <- function(watch, iteration, frame) {
 # `names` are from free_names().
 search_names <- function(watch, names, from) {
   are_called <- names(names) == "call"
-  for (at in seq_along(names)) {
+  path <- search_path(watch, from)
+  variables <- unlist(lapply(path$frames[!path$are_libraries], names))
+  are_primitives <- are_called & !is.element(names, c(variables, unwatched_functions)) &
+    vapply(names, function(name) is.primitive(baseenv()[[name]]), NA)
+  for (at in seq_along(names)[!are_primitives]) {
     name <- sub("^base::", "", names[[at]])
     is_unwatched <- is.element(name, unwatched_functions) || name == "on.exit" && !are_called[at]
     search_name(watch, names[[at]], from, are_called[at])
@@ -46,14 +50,13 @@ search_names <- function(watch, names, from) {
       abandon_recording(sprintf("uses `%s`", name))
     }
   }
-  check_plain_methods(watch, c(names[are_called], "Math", "Ops", "Summary"), from)
+  check_plain_methods(c(names[are_called], "Math", "Ops", "Summary"), path)
 }
 
 # Dispatch on plain values and gpuvecs must reach no method of the user's.
-check_plain_methods <- function(watch, generics, from) {
+check_plain_methods <- function(generics, path) {
   classes <- c(gpuvec_classes, "character", "default", "list")
   methods <- paste0(rep(generics, each = length(classes)), ".", classes)
-  path <- search_path(watch, from)
   for (frame in path$frames[!path$are_libraries]) {
     own <- Find(function(method) holds_closure(frame, method), intersect(names(frame), methods))
     if (!is.null(own)) abandon_recording(sprintf("may call the method `%s`", own))

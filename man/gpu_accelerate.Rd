@@ -78,8 +78,8 @@ with_gpu(expr)
           \code{family$linkinv(eta)}. Pass it as an argument, or give it to \code{gpu_accelerate}.
       }
     \item A plain vector with a gpuvec as its subscript falls back if it is written as the argument of a
-      function that could deparse it, as in \code{cbind(plain[i])}, or in a package's code. Braces avoid
-      that: \code{cbind(\{plain[i]\})}.
+      function that could deparse it, as in \code{table(plain[i])}, or in a package's code. Braces avoid
+      that: \code{table(\{plain[i]\})}.
     \item Arithmetic or \code{cor} on a whole data frame falls back, and so does \code{poly} in a model
       formula.
     \item An operation on a gpuvec takes some microseconds however small it is, so a loop over small

@@ -33,3 +33,22 @@ test_that("an argument that lapply() passes on keeps its label", {
   label <- function(i, u) deparse(substitute(u))
   expect_identical(with_gpu(sapply(1, label, w[k])), "w[k]")
 })
+
+test_that("cbind() and rbind() move a plain array for a subscript, and keep their labels", {
+  f <- function(x, k, frame) {
+    plain <- c(10, 20, 30)
+    list(
+      cbind(x, diag(3)[k, ], plain[k]), rbind(x, twice = 2 * plain[k], plain[4L - k]),
+      names(cbind(frame, plain[k])), colnames(cbind(x, plain[k], deparse.level = 2))
+    )
+  }
+  inputs <- list(c(0.5, 1.5, 2.5, 3.5), c(3L, 1L, 1L, 2L), data.frame(a = 1:4))
+  allow_fallbacks()
+  result <- gpu_accelerate(f)(g(inputs[[1L]]), g(inputs[[2L]]), inputs[[3L]])
+  expect_identical(as_compared(result), do.call(f, inputs))
+  # Only the last two need the subscript on the host.
+  body(f)[[3L]] <- body(f)[[3L]][1:3]
+  withr::local_options(gpuvec.fallback = "error")
+  result <- gpu_accelerate(f)(g(inputs[[1L]]), g(inputs[[2L]]), NULL)
+  expect_identical(as_compared(result), do.call(f, inputs))
+})

@@ -62,6 +62,23 @@ test_that("vapply() refuses what R's does", {
   }
 })
 
+test_that("vapply() stacks arrays on the device, with R's dimensions and names", {
+  named <- matrix(0, 2L, 3L, dimnames = list(c("a", "b"), NULL))
+  templates <- list(matrix(0, 2L, 3L), named, array(0, c(1L, 2L, 3L)), numeric(6L))
+  for (template in templates) {
+    labels <- if (length(dim(template)) < 3L) list(NULL, c("x", "y", "z"))
+    for (use_names in c(TRUE, FALSE)) {
+      f <- function(m, columns) {
+        each <- function(k) matrix(m[1:6, k], 2L, dimnames = labels)
+        vapply(columns, each, template, USE.NAMES = use_names)
+      }
+      for (columns in list(1:2, c(one = 1L, two = 2L))) {
+        expect_same(gpu_accelerate(f)(m, columns), f(as_host(m), columns))
+      }
+    }
+  }
+})
+
 test_that("vapply() does not fetch a template that is on the device", {
   before <- gpu_stats()$bytes_to_host
   result <- with_gpu(vapply(1:3, function(k) m[, k] * 2, m[, 1L]))

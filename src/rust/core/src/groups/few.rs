@@ -3,9 +3,9 @@
 use crate::reduce::{Reduction, Statistic};
 use crate::{Array, Buffer, DType, Launch, Result};
 
-/// A part has at least this many rows, and this many for each group.
-const PART_ROWS: usize = 2048;
-const ROWS_PER_GROUP: usize = 32;
+/// A part has at least this many rows, and one for each group. One warp works through it, so long parts
+/// would leave a GPU idle.
+const PART_ROWS: usize = 512;
 
 /// Few groups, each of which has a state in each part of each column.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ pub(super) fn reduce(
 ) -> Result<Array> {
     let (codes, statistic) = (codes.cast(DType::Integer)?, reduction.statistic);
     let parts = (values.device().backend()?.group_parts(groups, statistic) / cols)
-        .min(codes.len() / PART_ROWS.max(ROWS_PER_GROUP * groups))
+        .min(codes.len() / PART_ROWS.max(groups))
         .max(1);
     let states = values.device().allocate(groups * cols * parts * statistic.state_bytes)?;
     let grouping = Grouping { codes: &*codes.evaluate()?, groups, cols, parts, states: &states };

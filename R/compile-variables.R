@@ -32,6 +32,10 @@ is_new <- function(watch, ...) {
   is.null(utils::gethash(watch$seen, key)) && utils::sethash(watch$seen, key, TRUE)
 }
 
+note_as_watched <- function(watch, home) {
+  is_new(watch, home)
+}
+
 # Whether the run has been given this environment, rather than made it.
 is_watched <- function(home) {
   identical(home, globalenv()) || !is.null(utils::gethash(recording$watch$seen, list(home)))
@@ -123,7 +127,7 @@ is_library <- function(home) {
 
 watch_environment <- function(watch, home) {
   if (!is_library(home) && !is_scope(home) && !inherits(home, "srcfile")) {
-    is_new(watch, home)
+    note_as_watched(watch, home)
     watch_place(watch, home, as.call(list(variable_names, home)))
     for (name in variable_names(home)) watch_variable(watch, name, home)
   }
@@ -236,11 +240,20 @@ watch_methods <- function(watch, home) {
 
 # A package's variables are locked, but an environment among them is not.
 watch_packaged <- function(watch, name, home) {
-  package <- sub("^package:", "", environmentName(home))
-  if (is.element(package, r_packages)) {
-    if (is.element(name, unrecorded_functions)) abandon_recording(sprintf("calls %s()", name))
-  } else if (is_new(watch, home, name)) {
+  package <- package_name(environmentName(home))
+  check_recordable(name, package)
+  if (!is.element(package, r_packages) && is_new(watch, home, name)) {
     watch_value(watch, get0(name, home), if (!watch$has_started) name)
+  }
+}
+
+package_name <- function(library) {
+  sub("package:", "", library, fixed = TRUE)
+}
+
+check_recordable <- function(name, package) {
+  if (is.element(name, unrecorded_functions) && is.element(package, r_packages)) {
+    abandon_recording(sprintf("calls %s()", name))
   }
 }
 

@@ -81,7 +81,7 @@ is_r_object <- function(x) {
 
 search_name <- function(watch, name, from, is_called = FALSE) {
   if (is_qualified(name)) {
-    check_packaged(sub(".*:", "", name), sub(":.*", "", name))
+    check_recordable(sub(".*:", "", name), sub(":.*", "", name))
     return(inspect(watch, evaluate_in(from, str2lang(sub("::+", ":::", name))), name))
   }
   frame <- holding_frame(watch, name, from, is_called)
@@ -99,7 +99,7 @@ holding_frame <- function(watch, name, from, is_called) {
     frame <- path$frames[[at]]
     is_here <- exists(name, frame, inherits = FALSE)
     if (path$are_libraries[at]) {
-      if (is_here) check_packaged(name, environmentName(frame))
+      if (is_here) check_recordable(name, package_name(environmentName(frame)))
     } else if (is_here || !is_called) {
       # No loop comes to hide a function while it runs, unless it assigns that name.
       is_here <- search_frame(watch, name, frame) && (!is_called || is.function(frame[[name]]))
@@ -118,18 +118,10 @@ dots_in <- function(frame) {
   evaluate_in(frame, as.call(list(list, quote(...))))
 }
 
-check_packaged <- function(name, package) {
-  package <- sub("package:", "", package, fixed = TRUE)
-  is_refused <- if (package == "gpuvec" || !is.element(package, uncopied_packages)) {
-    is.element(package, r_packages) && is.element(name, unrecorded_functions)
-  }
-  if (is_refused %or% TRUE) abandon_recording(sprintf("calls %s()", name))
-}
-
 # Watches a variable, or its absence, and says whether it has a value.
 search_frame <- function(watch, name, frame) {
   loop <- watch$loop
-  is_new(watch, frame)
+  note_as_watched(watch, frame)
   if (has_unsafe_read(name, frame)) abandon_recording(sprintf("may evaluate `%s`", name))
   if (is.element(name, loop$own) && is_listed(frame, loop$homes)) {
     loop$read <- c(loop$read, name)
@@ -215,7 +207,7 @@ has_own_methods <- function(class, watch) {
 inspect_environment <- function(watch, home) {
   is_followed <- !is_library(home) && !is_scope(home) && !inherits(home, "srcfile")
   if (is_followed && is_new(watch, home, variable_names)) {
-    is_new(watch, home)
+    note_as_watched(watch, home)
     place <- list(home, as.call(list(variable_names, home)))
     names <- read_place(place)
     add_place(watch, place, names, form_of(names, outer_kind)$pointer)

@@ -6,9 +6,9 @@
 # written, and a block that is out of date is an error.
 
 results <- function(name) read.csv(file.path("docs", "results", paste0(name, ".csv")))
-doubles <- results("programs")
-example <- doubles[doubles$program == "logistic", ]
-doubles <- doubles[doubles$program != "logistic", ]
+example <- subset(results("programs"), program == "logistic")
+doubles <- subset(results("programs"), program != "logistic")
+floats <- subset(results("floats"), program != "logistic")
 operations <- results("operations")
 
 # nolint start: object_usage_linter.
@@ -31,18 +31,20 @@ markdown <- function(...) {
   c(row(as.list(names(columns))), rule, row(columns))
 }
 
-# Leaving out a program that was too slow to be timed warm would flatter, so its first run counts.
-gains <- function(table) {
-  warm <- function(column) ifelse(is.na(column), table$first_cached, column)
+gains_over_python <- function(table) {
   list(
-    `Accelerated, against base R` = table$base / warm(table$gpuvec),
+    `Accelerated, against the faster of CuPy and PyTorch` = least(table, eager) / table$gpuvec,
+    `Compiled, against the fastest of those, torch.compile and jax.jit` =
+      least(table, peers) / table$gpu_compile
+  )
+}
+
+gains_over_r <- function(table) {
+  list(
+    `Accelerated, against base R` = table$base / table$gpuvec,
     `The same, on the first run` = table$base / table$first_set_up,
     `The same, with the GPU's start and the upload` =
-      table$base / (table$first_set_up + table$start_set_up),
-    `Accelerated, against the faster of CuPy and PyTorch` =
-      least(table, eager) / warm(table$gpuvec),
-    `Compiled, against the fastest of those, torch.compile and jax.jit` =
-      least(table, peers) / warm(table$gpu_compile)
+      table$base / (table$first_set_up + table$start_set_up)
   )
 }
 
@@ -71,12 +73,13 @@ blocks <- list(
         "in a new\nprocess, with the GPU's start and the upload. On data that are already there, a",
         "later call takes %s ms:\n%s times as fast as base R."
       ),
-      ratio(example$base / 1000), example$card,
+      ratio(example$base / 1000), sub(" [0-9]+GB.*", "", example$card),
       ratio((example$start_set_up + example$first_set_up) / 1000), ratio(example$gpuvec),
       ratio(example$base / example$gpuvec)
     )
   ),
-  summary = summary_table(gains(doubles)),
+  summary = summary_table(c(gains_over_r(doubles), gains_over_python(doubles))),
+  floats = summary_table(gains_over_python(floats)),
   programs = with(doubles, markdown(
     list(Program = program, `Base R` = shown(base), Accelerated = shown(gpuvec)),
     list(`In 8 GB` = shown(limit_8gb), Compiled = shown(gpu_compile)),

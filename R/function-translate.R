@@ -229,7 +229,7 @@ translate_frame <- function(f, promises, code, caller) {
   if ("..." %in% names(defaults)) {
     refuse_code(code, caller, "a function with `...` has no fixed arguments")
   }
-  statements <- as_written(body(f))
+  statements <- if (is_accelerated(environment(f))) as_written(body(f)) else body(f)
   names <- union(names(defaults), assigned_names(statements))
   variables <- stats::setNames(unit$variables + seq_along(names), names)
   unit$variables <- unit$variables + length(names)

@@ -156,7 +156,7 @@ test_that("a kernel keeps its headers, reaches another process, and is compiled 
   skip_unless_gpu()
   folder <- withr::local_tempdir()
   dir.create(file.path(folder, "parts"))
-  write <- function(name, ...) writeLines(c(...), file.path(folder, name))
+  write <- function(name, ...) writeLines(c(...), file.path(folder, name), useBytes = TRUE)
   write("main.cu", "\ufeff#include \"parts/a.h\"", "__global__ void k(int *x) { *x = A; }")
   write("parts/a.h", "#ifndef A", "#define A (B + 1)", "#include \"../b.h\"", "#endif")
   write("b.h", "#include \"parts/a.h\"", "#define B 1")

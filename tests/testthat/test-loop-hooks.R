@@ -50,13 +50,13 @@ test_that("each kind of loop ends where R's does", {
   expect_loop(function(x) {
     repeat {
       old <- x
-      x <- cos(x)
+      x <- 1 / (x + 0.5)
       change <- sum(abs(x - old))
       if (change < 1e-7) break
       after <- 2 * change
     }
     list(x, old, change, after)
-  }, x, replayed = 30)
+  }, x, replayed = 25)
   expect_loop(function(x) {
     for (step in 1:100) {
       x <- x * 1.1

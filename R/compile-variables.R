@@ -174,7 +174,7 @@ watch_function <- function(watch, f) {
 # Watches each frame that R would search for `name`, up to the one that has it.
 watch_name <- function(watch, name, home, is_called = FALSE) {
   if (is.element(name, c("globalenv", ".GlobalEnv"))) watch_environment(watch, globalenv())
-  if (is_qualified(name)) {
+  if (names_package(name)) {
     return(watch_packaged(watch, sub(".*:", "", name), asNamespace(sub(":.*", "", name))))
   }
   path <- search_path(watch, home)
@@ -192,7 +192,7 @@ watch_name <- function(watch, name, home, is_called = FALSE) {
 }
 
 # As in "stats::sd".
-is_qualified <- function(name) {
+names_package <- function(name) {
   grepl("::", name, fixed = TRUE) && !startsWith(name, ":")
 }
 

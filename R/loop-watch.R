@@ -80,15 +80,26 @@ is_r_object <- function(x) {
 }
 
 search_name <- function(watch, name, from, is_called = FALSE) {
-  if (is_qualified(name)) {
-    check_recordable(sub(".*:", "", name), sub(":.*", "", name))
-    return(inspect(watch, evaluate_in(from, str2lang(sub("::+", ":::", name))), name))
+  if (names_package(name)) {
+    return(search_package(watch, name, from))
   }
   frame <- holding_frame(watch, name, from, is_called)
   if (!is.null(frame)) {
     # What the code gets may be a scope's copy of what the frame has.
     value <- if (name == "...") dots_in(frame) else get(name, from, mode = mode_for(is_called))
     inspect(watch, value, name)
+  }
+}
+
+# For a name such as "stats::sd". A package that the loop has not needed yet stays unloaded.
+search_package <- function(watch, name, from) {
+  parts <- regmatches(name, regexec("^([^:]+)(:::?)(.*)", name))[[1L]]
+  package <- parts[2L]
+  if (isNamespaceLoaded(package)) {
+    check_recordable(parts[4L], package)
+    inspect(watch, evaluate_in(from, call(parts[3L], as.name(package), as.name(parts[4L]))), name)
+  } else {
+    watch_place(watch, baseenv(), call("isNamespaceLoaded", package))
   }
 }
 

@@ -111,7 +111,7 @@ sparse_norm <- function(x, type = "O", ...) {
     return(call_on_host("norm", x, type))
   }
   of_margin <- function(margin) max(line_statistic(abs(x), margin, "sum", FALSE), 0)
-  switch(kind,
+  switch(EXPR = kind,
     O = ,
     `1` = of_margin(2L),
     I = of_margin(1L),

@@ -100,7 +100,8 @@ with_gpu(expr)
 }
 \examples{
 ridge <- function(x, y, penalties) {
-  sapply(penalties, function(penalty) solve(crossprod(x) + penalty * diag(ncol(x)), crossprod(x, y)))
+  fit <- function(penalty) solve(crossprod(x) + penalty * diag(ncol(x)), crossprod(x, y))
+  sapply(penalties, fit)
 }
 x <- as_gpu(matrix(rnorm(3000), ncol = 3))
 y <- as_gpu(rnorm(1000))

@@ -93,6 +93,18 @@ test_that("objects and methods that a loop does not use do not stop it", {
   }, x, replayed = 16)
 })
 
+test_that("a name with its package is followed, and loads nothing", {
+  expect_loop(function(x) {
+    for (step in 1:20) x <- if (step > 20) stats4::mle(x) else base::`+`(x / stats::sd(x), step)
+    x
+  }, x, replayed = 16)
+  expect_false(isNamespaceLoaded("stats4"))
+  expect_loop(function(x) {
+    for (step in 1:20) x <- sqrt(x + step) * (gpuvec::gpu_stats()$launches >= 0)
+    x
+  }, x, reason = "calls gpu_stats")
+})
+
 test_that("the search is bounded", {
   settings <- list(rate = 0.5, rows = rep(list(list(1)), 3000L))
   expect_loop(function(x) {
@@ -116,10 +128,10 @@ test_that("a time limit that a trial meets is an error", {
 })
 
 test_that("the loops of other packages are replayed", {
-  skip_if_not_installed("pracma")
+  skip_if_not_installed("MASS")
   local_short_loops()
-  coefficients <- 1 / (1:30)
-  run <- explained(with_gpu(pracma::horner(coefficients, x)))
-  expect_equal(as_compared(run$value), pracma::horner(coefficients, as_host(x)))
-  expect_gt(run$replayed, 20)
+  skewed <- c(x^4, 50)
+  run <- explained(with_gpu(MASS::huber(skewed, k = 1, tol = 1e-10)))
+  expect_equal(run$value, MASS::huber(as_host(skewed), k = 1, tol = 1e-10))
+  expect_gt(run$replayed, 10)
 })

@@ -1,8 +1,9 @@
 // Moves LANES consecutive elements at a time, in accesses of up to 16 bytes. Allocations are
 // padded to whole packs, so the last pack of an array needs no path of its own.
 
-// Lets a function take the address of a kernel's parameter without copying it.
-#if __CUDA_ARCH__ >= 700
+// Lets a function take the address of a kernel's parameter without copying it. NVRTC 12.0 may convert that
+// address to a generic one twice, so there the parameter is copied.
+#if __CUDA_ARCH__ >= 700 && !(__CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 0)
 #define GRID_CONSTANT __grid_constant__
 #else
 #define GRID_CONSTANT

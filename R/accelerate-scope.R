@@ -222,7 +222,11 @@ bind_name <- function(scope, name, find) {
     }
     if (is.null(original) || !.External(still_hides, last, symbol, original)) {
       found <- find(name, parent.env(last))
-      if (is_variable_over_function(found, find, scope, last)) last <<- scope_behind(scope, name)
+      # A variable is neither kept nor compared, since it may be a large array.
+      if (!is.function(found)) {
+        if (needs_scope_behind(find, scope, last)) last <<- scope_behind(scope, name)
+        return(found)
+      }
       if (!identical(found, original, ignore.srcref = FALSE, ignore.bytecode = FALSE)) {
         bind_methods(scope, found, name)
         copy <<- accelerated(found, name)
@@ -238,8 +242,8 @@ bind_name <- function(scope, name, find) {
   })
 }
 
-is_variable_over_function <- function(found, find, scope, last) {
-  !is.function(found) && identical(find, get) && identical(last, scope) && !is_package_code(scope)
+needs_scope_behind <- function(find, scope, last) {
+  identical(find, get) && identical(last, scope) && !is_package_code(scope)
 }
 
 # R seeks a method from the generic's caller before it looks among those that are registered. So the

@@ -26,7 +26,19 @@ test_that("such a variable is read and assigned as before", {
   expect_identical(gpu_accelerate(function(x) c(1, x))(x), "mine")
 })
 
-test_that("so is a block's own variable", {
+test_that("such a variable may be a gpuvec, which is neither read nor kept", {
+  f <- gpu_accelerate(function() c(1, c))
+  for (c in list(x, x + 1)) expect_same(f(), base::c(1, as_host(c)))
+  gpu_gc()
+  before <- gpu_memory()$outstanding
+  c <- gpu_eval(x * 2)
+  f()
+  rm(c)
+  gpu_gc()
+  expect_lte(gpu_memory()$outstanding, before)
+})
+
+test_that("a block's own variable may have such a name", {
   for (run in 1:2) {
     with_gpu(for (c in 1:2) joined <- c(c, x))
     expect_same(joined, c(2, 4, 5, 6))

@@ -110,9 +110,11 @@ skip_ahead <- function(hook, frame) {
 }
 
 drop_recording <- function(hook) {
-  if (!is.null(hook$recording)) {
-    native(.Call(wrap__recording_release, hook$recording$pointer))
-    hook$recording <- NULL
+  pointer <- hook$recording$pointer
+  hook$recording <- NULL
+  # A function that was saved during its loop comes back with an empty pointer.
+  if (!is.null(pointer) && !identical(pointer, methods::new("externalptr"))) {
+    native(.Call(wrap__recording_release, pointer))
   }
 }
 

@@ -218,6 +218,21 @@ test_that("a function keeps nothing of a loop that it has left", {
   expect_lt(length(serialize(f, NULL)), 2e6)
 })
 
+test_that("a function that is saved during its loop works when it is read", {
+  local_short_loops()
+  f <- function(x) {
+    for (step in 1:40) {
+      x <- sqrt(x + step)
+      if (step == 20) saved <- serialize(sys.function(), NULL)
+    }
+    list(x = x, saved = saved)
+  }
+  first <- explained(gpu_accelerate(`environment<-`(f, globalenv()))(x))
+  # Iterations 4 to 18, so the loop has its recording when it is saved.
+  expect_identical(first$replayed, 15)
+  expect_identical(as_host(unserialize(first$value$saved)(x)$x), as_host(first$value$x))
+})
+
 test_that("a replay leaves no memory behind", {
   local_short_loops()
   outstanding <- function() {

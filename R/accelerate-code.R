@@ -53,7 +53,11 @@ names_in_closure <- function(fun) {
 }
 
 has_loop <- function(code) {
-  any(is.element(c("for", "while", "repeat"), all.names(code)))
+  mentions(code, c("for", "while", "repeat"))
+}
+
+mentions <- function(code, names) {
+  any(is.element(names, all.names(code)))
 }
 
 # R compiles a loop before its first run only at the top level, and accelerated code is not there.

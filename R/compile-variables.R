@@ -125,8 +125,13 @@ is_library <- function(home) {
     is.character(name) && any(startsWith(name, c("package:", "imports:", "Autoloads")))
 }
 
+# Whether the variables of an environment may change between runs, and matter to them.
+needs_watching <- function(home) {
+  !is_library(home) && !is_scope(home) && !inherits(home, "srcfile")
+}
+
 watch_environment <- function(watch, home) {
-  if (!is_library(home) && !is_scope(home) && !inherits(home, "srcfile")) {
+  if (needs_watching(home)) {
     note_as_watched(watch, home)
     watch_place(watch, home, as.call(list(variable_names, home)))
     for (name in variable_names(home)) watch_variable(watch, name, home)

@@ -22,10 +22,6 @@ may_end_early <- function(loop) {
   !is_call_of(loop, "for") || mentions(loop, c("break", "return"))
 }
 
-mentions <- function(code, names) {
-  any(is.element(names, all.names(code)))
-}
-
 # What a hook has learnt lasts until the outermost accelerated call returns, so that no call's
 # results depend on an earlier one. `is_off` holds until then, and `is_idle` for one run of a loop.
 reset_hook <- function(hook) {

@@ -18,7 +18,7 @@ iteration_of <- function(loop, frame) {
 
 # For x[[counter]], where `x` may be plain. Elsewhere such a test would slow each use of a list.
 with_elements_moved <- function(code, counter) {
-  if (!is.call(code) || !any(all.names(code) == "[[") || is_call_of(code, quoting_calls)) {
+  if (!is.call(code) || !mentions(code, "[[") || is_call_of(code, quoting_calls)) {
     return(code)
   }
   is_assignment <- is_call_of(code, c("<-", "=", "<<-"))

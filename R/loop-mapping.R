@@ -61,7 +61,7 @@ mapping_of <- function(FUN) {
 pays_as_columns <- function(form, values, work, hook) {
   !is.null(form) && has_form(values[[2L]], form) &&
     work >= loop_thresholds$work_each &&
-    work * length(values) >= loop_thresholds$work * 4^hook$failures &&
+    work * length(values) >= least_work(hook) &&
     bytes_in(values[[1L]]) * length(values) <= gpu_limit() / carried_share
 }
 

@@ -53,8 +53,12 @@ try_recording <- function(hook, frame) {
 }
 
 is_worth_recording <- function(hook, left) {
-  left >= loop_thresholds$iterations &&
-    left * sum(hook$work) >= loop_thresholds$work * 4^hook$failures
+  left >= loop_thresholds$iterations && left * sum(hook$work) >= least_work(hook)
+}
+
+# The work that a loop must have to go. Each failed recording raises it.
+least_work <- function(hook) {
+  loop_thresholds$work * 4^hook$failures
 }
 
 # A loop that may end early is taken to be as long as its last run, or else a third of the way

@@ -216,8 +216,7 @@ has_own_methods <- function(class, watch) {
 }
 
 inspect_environment <- function(watch, home) {
-  is_followed <- !is_library(home) && !is_scope(home) && !inherits(home, "srcfile")
-  if (is_followed && is_new(watch, home, variable_names)) {
+  if (needs_watching(home) && is_new(watch, home, variable_names)) {
     note_as_watched(watch, home)
     place <- list(home, as.call(list(variable_names, home)))
     names <- read_place(place)

@@ -133,9 +133,12 @@ values_like <- function(values, FUN.VALUE, USE.NAMES) {
   if (!are_device_columns(values, FUN.VALUE)) {
     return(vapply(values, function(value) value, as_host(FUN.VALUE), USE.NAMES = USE.NAMES))
   }
-  type <- if (is.double(FUN.VALUE) && common_type(values) == "float") "float" else typeof(FUN.VALUE)
   shape <- vapply_shape(FUN.VALUE, values[[1L]], length(values), names(values), USE.NAMES)
-  with_attributes(stacked(values, type = type), shape)
+  with_attributes(stacked(values, type = vapply_type(FUN.VALUE, values)), shape)
+}
+
+vapply_type <- function(template, values) {
+  if (is.double(template) && common_type(values) == "float") "float" else typeof(template)
 }
 
 # The attributes of the result, for `count` values of which one is `first`. R works out those for

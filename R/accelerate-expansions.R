@@ -68,8 +68,8 @@ meets_device_data <- function(extents, caller) {
   FALSE
 }
 
-# The variables of the frame numbered `at`, found without evaluating an argument. For an argument,
-# those that its code names in the caller's frame stand in. A block has its caller's variables.
+# The variables of the frame numbered `at`, found without evaluating an argument. Until one is
+# evaluated, the variables that its code names stand in. A block has its caller's variables.
 known_values <- function(frame, at) {
   block <- attr(frame, "gpuvec_block", TRUE)
   if (!is.null(block)) {
@@ -84,7 +84,8 @@ known_values <- function(frame, at) {
   c(values, unforced_values(all.vars(code), sys.frame(sys.parents()[at])))
 }
 
-# An argument gives its code. substitute() does not look into the global environment.
+# An argument that has not been evaluated gives its code. substitute() does not look into the global
+# environment.
 unforced_values <- function(names, frame) {
   names <- intersect(names[!startsWith(names, "..")], names(frame))
   lapply(names[!vapply(names, bindingIsActive, NA, frame)], function(name) {
@@ -92,7 +93,9 @@ unforced_values <- function(names, frame) {
       return(frame[[name]])
     }
     code <- list(do.call(substitute, list(as.name(name), frame)))
-    if (!identical(code, list(substitute()))) code[[1L]]
+    if (!identical(code, list(substitute()))) {
+      if (binding_kind(name, frame) == "lazy") code[[1L]] else frame[[name]]
+    }
   })
 }
 

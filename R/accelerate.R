@@ -26,7 +26,7 @@ gpu_accelerate <- function(f) {
 accelerate_arguments <- function(arguments, called) {
   frame <- parent.frame()
   for (name in arguments) {
-    if (evaluate_in(frame, call("missing", as.name(name)))) next
+    if (is_missing_in(name, frame)) next
     code <- evaluate_in(frame, call("substitute", as.name(name)))
     is_called <- is.element(name, called) && is_place(code)
     if ((is_called || gives_function(code, parent.frame(2L))) && is.function(frame[[name]])) {

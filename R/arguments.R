@@ -130,7 +130,17 @@ given <- function(value, default) {
   if (missing(value)) default else value
 }
 
+# missing(), for the argument with this `name` in `frame`.
+is_missing_in <- function(name, frame) {
+  evaluate_in(frame, as.call(list(missing, as.name(name))))
+}
+
+# Those among the `names` of the arguments in `frame` that are not missing.
+given_names <- function(frame, names) {
+  Filter(function(name) name == "..." || !is_missing_in(name, frame), names)
+}
+
 # Whether that element of the caller's `...` is missing.
 is_missing_at <- function(at) {
-  evaluate_in(parent.frame(), call("missing", as.name(sprintf("..%d", at))))
+  is_missing_in(sprintf("..%d", at), parent.frame())
 }

@@ -53,7 +53,7 @@ rule_for <- function(fun, run, hint = NULL) {
 
 call_rule <- function(.name, ...) {
   frame <- environment()
-  is_given <- function(at) !evaluate_in(frame, call("missing", as.name(paste0("..", at))))
+  is_given <- function(at) !is_missing_in(paste0("..", at), frame)
   given <- vapply(seq_len(...length()), is_given, NA)
   arguments <- lapply(base::which(given), function(at) ...elt(at))
   batches <- vapply(arguments, is_batch, NA)

@@ -142,7 +142,7 @@ admitted_dots <- function(frame, run) {
   count <- evaluate_in(frame, quote(...length()))
   codes <- lapply(seq_len(count), function(at) {
     name <- as.name(paste0("..", at))
-    if (evaluate_in(frame, call("missing", name))) refuse()
+    if (is_missing_in(name, frame)) refuse()
     as.call(list(function() admit(from_outside(evaluate_in(frame, name), run), run)))
   })
   `names<-`(codes, evaluate_in(frame, quote(...names())))

@@ -153,8 +153,7 @@ watch_variable <- function(watch, name, home) {
 # Whether it is an argument that has no value, not even a default.
 is_missing_argument <- function(name, home) {
   exists(name, home, inherits = FALSE) && !bindingIsActive(name, home) &&
-    eval(as.call(list(missing, as.name(name))), home) &&
-    inherits(try(get(name, home), silent = TRUE), "try-error")
+    is_missing_in(name, home) && inherits(try(get(name, home), silent = TRUE), "try-error")
 }
 
 watch_function <- function(watch, f) {

@@ -31,7 +31,7 @@ is_package_frame <- function(frame) {
 was_handed <- function(generic, frame) {
   variables <- sys.frame(frame)
   for (name in function_arguments[function_arguments %in% names(formals(sys.function(frame)))]) {
-    value <- if (!eval(as.call(list(missing, as.name(name))), variables)) variables[[name]]
+    value <- if (!is_missing_in(name, variables)) variables[[name]]
     if (is.character(value) && length(value) == 1L && nzchar(value)) {
       value <- get0(value, topenv(), mode = "function")
     }

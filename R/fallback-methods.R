@@ -31,7 +31,7 @@ stack_on_host <- function(x, ...) {
   eval(call, parent.frame(2L))
 }
 
-holds_gpu <- function(x) {
+has_gpu_column <- function(x) {
   is.list(x) && any(vapply(unclass(x), inherits, NA, "gpuvec"))
 }
 

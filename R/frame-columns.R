@@ -102,5 +102,5 @@ with_columns <- function(frame, columns) {
 }
 
 is_device_frame <- function(x) {
-  is.list(x) && inherits(x, "data.frame") && holds_gpu(x)
+  is.list(x) && inherits(x, "data.frame") && has_gpu_column(x)
 }

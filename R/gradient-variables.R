@@ -51,8 +51,7 @@ variable_home <- function(name, from) {
 
 # A default may be costly, or an error, and is left until it is needed.
 has_given_value <- function(name, home) {
-  has_own_variable(home, name) && !bindingIsActive(name, home) &&
-    !evaluate_in(home, as.call(list(missing, as.name(name))))
+  has_own_variable(home, name) && !bindingIsActive(name, home) && !is_missing_in(name, home)
 }
 
 untrace_variable <- function(name, home) {

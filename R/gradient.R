@@ -65,11 +65,6 @@ parameter_arguments <- function(f) {
   untraced(if (home$.value) found else found$gradient)
 }
 
-# Those among the `names` of the arguments in `frame` that are not missing.
-given_names <- function(frame, names) {
-  Filter(function(name) name == "..." || !evaluate_in(frame, call("missing", as.name(name))), names)
-}
-
 # `f` as a function of its first argument. `others` is a list of code for the rest, in `frame`.
 with_others <- function(f, others, frame) {
   code <- as.call(c(quote(.f), quote(.parameters), others))

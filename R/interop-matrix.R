@@ -95,7 +95,7 @@ forwarding_method <- function(generic) {
 
 # Replaces each gpuvec among the arguments `names` in `frame`. Gives the names of those supplied.
 move_to_host <- function(names, frame, reader) {
-  supplied <- Filter(function(name) !eval(call("missing", as.name(name)), frame), names)
+  supplied <- Filter(function(name) !is_missing_in(name, frame), names)
   for (name in setdiff(supplied, "...")) {
     frame[[name]] <- fall_back(frame[[name]], reader)
   }

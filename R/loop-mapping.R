@@ -62,7 +62,7 @@ pays_as_columns <- function(form, values, work, hook) {
   !is.null(form) && has_form(values[[2L]], form) &&
     work >= loop_thresholds$work_each &&
     work * length(values) >= least_work(hook) &&
-    bytes_in(values[[1L]]) * length(values) <= gpu_limit() / carried_share
+    bytes_in(values[[1L]]) * length(values) <= max_carried_bytes()
 }
 
 new_columns <- function(form, like, count) {
@@ -105,18 +105,15 @@ simplified_columns <- function(columns) {
 
 # What vapply() gives for them.
 columns_like <- function(columns, template, use_names) {
-  is_float <- is_gpu(columns) && gpu_type(columns) == "float"
   if (!fits_template(typeof(columns), nrow(columns), template)) {
     # For R's error.
     vapply(list(vector(typeof(columns), nrow(columns))), identity, as_host(template))
   }
-  labels <- if (use_names) both_names(names(template) %or% rownames(columns), NULL)
-  if (length(template) == 1L) {
-    as.vector(as_host(columns), typeof(template))
-  } else if (is_gpu(columns)) {
-    type <- if (is_float) "float" else typeof(template)
-    shaped(as_device_vector(columns, type), nrow(columns), ncol(columns), labels)
+  first <- `names<-`(raw(nrow(columns)), rownames(columns))
+  shape <- vapply_shape(template, first, ncol(columns), NULL, use_names)
+  if (is_gpu(columns) && length(template) > 1L) {
+    with_attributes(as_device_vector(columns, vapply_type(template, list(columns))), shape)
   } else {
-    array(as.vector(columns, typeof(template)), dim(columns), labels)
+    `attributes<-`(as.vector(as_host(columns), typeof(template)), shape)
   }
 }

@@ -16,9 +16,12 @@ kernels_per_call <- 3
 copied_per_call <- 2^19
 transferred_per_call <- 2^14
 
-# A replay holds several copies of the carried variables. They may take the limit divided by this.
-carried_share <- 32
+# A replay holds several copies of the carried variables.
 copies_per_skip <- 6
+
+max_carried_bytes <- function() {
+  gpu_limit() / 32
+}
 
 # Gives a `reason`, or the `recording`. That has the `results` of the recorded iteration, and the
 # `least_skip` that is worth its cost. No variable is changed.
@@ -75,7 +78,7 @@ trial_iteration <- function(iteration, frame, counter, kind_of, bounds) {
   }
   before <- mget(watch$loop$own, frame)
   carried <- setdiff(watch$loop$read, names(counter))
-  is_too_large <- bytes_in(before[carried]) > gpu_limit() / carried_share ||
+  is_too_large <- bytes_in(before[carried]) > max_carried_bytes() ||
     skip_cost(before[carried]) > bounds$skip_cost
   if (is_too_large) {
     return(list(reason = "passes too much memory on to the next"))

@@ -116,10 +116,7 @@ skip_ahead <- function(hook, frame) {
 drop_recording <- function(hook) {
   pointer <- hook$recording$pointer
   hook$recording <- NULL
-  # A function that was saved during its loop comes back with an empty pointer.
-  if (!is.null(pointer) && !identical(pointer, methods::new("externalptr"))) {
-    native(.Call(wrap__recording_release, pointer))
-  }
+  if (!is.null(pointer)) native(.Call(wrap__recording_release, pointer))
 }
 
 # `reason` is what an iteration does, as in "it ...".

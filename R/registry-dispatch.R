@@ -166,7 +166,7 @@ can_serve <- function(row, roles, frame) {
     holders <- holders[is.element(roles, row$operands)]
   }
   values <- lapply(holders, function(holder) {
-    if (!evaluate_in(frame, call("missing", holder))) evaluate_in(frame, holder)
+    if (!is_missing_in(holder, frame)) evaluate_in(frame, holder)
   })
   if (any(vapply(values, is_sparse, NA)) || uploads_sparse(row$name, values)) {
     return(is.element(row$name, c(names(sparse_methods), densifying_names)))

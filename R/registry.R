@@ -87,7 +87,7 @@ operands_conform <- local({
 })
 
 # stack() takes a list of vectors.
-column_on_device <- bquote(!missing(x) && .(internal("holds_gpu"))(x))
+column_on_device <- bquote(!missing(x) && .(internal("has_gpu_column"))(x))
 
 # aggregate() takes a data frame, or a formula and then one.
 frame_on_device <- bquote(

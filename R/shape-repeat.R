@@ -8,7 +8,7 @@ rep.gpuvec <- function(x, ...) {
   }
   frame <- environment()
   arguments <- lapply(sprintf("..%d", seq_len(count)), function(name) {
-    if (eval(call("missing", as.name(name)), frame)) substitute() else as.name(name)
+    if (is_missing_in(name, frame)) substitute() else as.name(name)
   })
   do.call(repeat_values, c(quote(x), `names<-`(arguments, ...names())))
 }

@@ -56,8 +56,7 @@ with_matrix_shortcut <- function(copy, fun) {
 # A package's code may need Matrix's own classes, so only the user's makes a matrix on the device.
 matrix_shortcut <- function(name, arguments) {
   frame <- parent.frame()
-  is_given <- function(name) !evaluate_in(frame, call("missing", as.name(name)))
-  given <- mget(Filter(is_given, arguments), frame)
+  given <- mget(given_names(frame, arguments), frame)
   is_wanted <- name == "drop0" || !is_package_code(parent.frame(2L))
   result <- if (is_wanted && any(vapply(given, is_gpu, NA))) matrix_shortcuts[[name]](given)
   if (is.null(result)) {

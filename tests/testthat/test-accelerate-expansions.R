@@ -24,6 +24,9 @@ test_that("an argument counts as device data, and is not evaluated to find that 
   f <- gpu_accelerate(function(x, never) matrix(1:4, nrow(x), 4, byrow = TRUE))
   x <- gpu_matrix(0, 4096, 2)
   expect_true(is_gpu(f(x, stop("evaluated"))))
+  plain <- matrix(0, 4096, 2)
+  expect_true(is_gpu(f(as_gpu(plain))))
+  expect_false(is_gpu(f(as_host(x))))
 })
 
 test_that("small results, constants and functions of single numbers stay plain", {

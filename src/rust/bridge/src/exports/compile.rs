@@ -23,19 +23,22 @@ use crate::{altrep, host, r, session, signal, tracing};
 /// After this many replays have been given up, a call is quicker in R.
 const MAX_ATTEMPTS: usize = 2;
 
-/// What an external pointer of this file points to.
-fn pointee<'a, T>(pointer: &'a Object, tag: &std::ffi::CStr) -> &'a T {
+/// What an external pointer of this file points to. One that was saved and read again is empty.
+fn pointee<'a, T>(pointer: &'a Object, tag: &std::ffi::CStr) -> Option<&'a T> {
     // SAFETY: each tag goes with one type, and the pointer is protected while it is borrowed.
     unsafe { r::address(pointer.raw(), r::symbol(tag)).cast::<T>().as_ref() }
-        .expect("the pointer is live")
 }
 
 fn form(pointer: &Object) -> &Rc<Form> {
-    pointee(pointer, c"gpuvec_form")
+    pointee(pointer, c"gpuvec_form").expect("the pointer is live")
+}
+
+fn recording_if_any(pointer: &Object) -> Option<&Compiled> {
+    pointee(pointer, c"gpuvec_recording")
 }
 
 fn recording(pointer: &Object) -> &Compiled {
-    pointee(pointer, c"gpuvec_recording")
+    recording_if_any(pointer).expect("the pointer is live")
 }
 
 fn form_new(described: &Object) -> Result<Object> {
@@ -232,7 +235,7 @@ fn recording_commands(pointer: &Object) -> Result<Value> {
 }
 
 fn recording_release(pointer: &Object) -> Result<bool> {
-    Ok(recording(pointer).recording.release())
+    Ok(recording_if_any(pointer).is_some_and(|own| own.recording.release()))
 }
 
 /// A list of the result, or `NULL` if no recording serves. `reference` is a weak one to the function's state.

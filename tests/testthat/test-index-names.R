@@ -61,3 +61,14 @@ test_that("a gradient passes through the rows of rowsum()", {
   slope <- gpu_gradient(function(x) sum(rowsum(x, group)[group, ] * 1:4))
   expect_equal(as.vector(as_host(slope(g(c(1, 2, 3, 4))))), c(4, 6, 4, 6))
 })
+
+test_that("a whole column shares its row names, and does not make their strings", {
+  sums <- rowsum(gpu_vector("double", 2e5), g(1:2e5))
+  strings <- function() gc(FALSE)[1L, "used"]
+  before <- strings()
+  column <- sums[, 1]
+  expect_lt(strings() - before, 1e5)
+  expect_identical(names(column), as.character(1:2e5))
+  names(column)[1L] <- "new"
+  expect_identical(rownames(sums)[1L], "1")
+})

@@ -67,6 +67,8 @@ pub fn pick(names: &Object, indices: &[f64]) -> Result<Object> {
 
 /// As [`pick`], but what would need a download is put off until the names are read.
 pub(super) fn selected(names: &Object, along: &Indices) -> signal::Result<Object> {
+    let all = Vector::any(names);
+    let is_whole = matches!(along.form, Form::Run { first: 1, step: 1 }) && along.count == all.len;
     // A single element may be a plain result, which should not depend on the device.
     let may_defer = along.count > usize::from(!tracing::is_tracing());
     let on_device = match &along.form {
@@ -82,6 +84,9 @@ pub(super) fn selected(names: &Object, along: &Indices) -> signal::Result<Object
             picked::new(&source, positions.extract(&[positions.len()], &[subscript])?)?
         }
         (None, Some(indices)) if may_defer => picked::new(names, indices.clone())?,
+        // R makes the strings of `as.character(numbers)` only as they are read, which a copy would do.
+        // SAFETY: the vector is live.
+        (None, None) if is_whole && all.names().is_none() => unsafe { Object::new(names.raw()) },
         _ => pick(names, &along.on_host()?)?,
     })
 }

@@ -98,6 +98,8 @@ skip_ahead <- function(hook, frame) {
   # R's `for` still steps through the values.
   if (is.finite(hook$count)) hook$to_skip <- skipped else hook$turn <- hook$turn + skipped
   hook$replayed <- hook$replayed + skipped
+  has_paid <- hook$replayed * sum(hook$work) >= loop_thresholds$work
+  if (has_paid) hook$failures <- 0
   hook$short_skips <- if (skipped < hook$recording$least_skip) hook$short_skips + 1 else 0
   if (hook$count - resumed < hook$recording$least_skip) {
     drop_recording(hook)
@@ -106,7 +108,7 @@ skip_ahead <- function(hook, frame) {
   } else {
     give_up_recording(hook, "differs from the recorded one in a branch, a size or a warning")
     # One that has repaid its making is replaced at once.
-    if (hook$replayed * sum(hook$work) >= loop_thresholds$work) {
+    if (has_paid) {
       hook$failures <- 0
       schedule_step(hook, start_counting, resumed)
     }

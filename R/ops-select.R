@@ -19,17 +19,28 @@ if_else <- function(test, yes, no) {
     call_on_host("ifelse", test, branches[[1L]], branches[[2L]])
 }
 
-# The values of both branches, if there is no need to wait for the test: they are only arithmetic,
+# The values of both branches, if there is no need to wait for the test: they are elementwise work,
 # raise no condition, and have one type. `mask` is the frame that has their code.
 inert_branches <- function(test, mask, caller) {
   code <- if (is.object(test) && is_accelerating()) substitute(list(test, yes, no), mask)
-  if (is.null(code) || !native(.Call(wrap__branches_are_inert, code, caller))) {
+  functions <- if (!is.null(code)) native(.Call(wrap__branches_inert_functions, code, caller))
+  if (is.null(functions) || !are_r_functions(functions, caller)) {
     return(NULL)
   }
   code <- as.call(list(list, code[[3L]], code[[4L]]))
   give_up <- function(condition) NULL
   values <- tryCatch(evaluate_in(caller, code), error = give_up, warning = give_up)
   if (!is.null(values) && gives_one_type(test, values[[1L]], values[[2L]])) values
+}
+
+are_r_functions <- function(names, frame) {
+  for (name in names) {
+    fun <- get0(name, frame, "function")
+    if (!is.primitive(fun) && !is_mask(fun)) {
+      return(FALSE)
+    }
+  }
+  TRUE
 }
 
 # In a loop a traced test stands for a plain one, whose NAs would make the result logical.

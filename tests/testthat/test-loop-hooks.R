@@ -249,3 +249,18 @@ test_that("a replay leaves no memory behind", {
   expect_gt(explained(f(x + 0))$replayed, 10)
   expect_identical(outstanding(), before)
 })
+
+test_that("a loop that changes its branch early in each run is replayed in every run", {
+  f <- function(x) {
+    sapply(rep(5:8, 2L), function(start) {
+      for (day in 1:400) {
+        if (day < start) x <- x / 2
+        x <- sqrt(abs(sin(x) + cos(x) * 2) + day) / 3 + exp(-x^2) * tanh(x - 1) / (1 + x^2)
+      }
+      sum(x)
+    })
+  }
+  run <- explained(gpu_accelerate(f)(g(1:9 / 4)))
+  expect_equal(run$value, f(1:9 / 4))
+  expect_gt(run$replayed, 8 * 360)
+})

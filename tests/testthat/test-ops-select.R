@@ -82,7 +82,10 @@ test_that("a plain scalar among the choices costs no kernel", {
 test_that("accelerated ifelse() does not wait where its branches have one type and no effect", {
   choose <- function(p) {
     low <- p / 2
-    list(ifelse(p > 0, p * log(p), 0), ifelse(p > 1, low, -low), ifelse(p < 1, 1L, 2L))
+    list(
+      ifelse(p > 0, p * log(p), 0), ifelse(p > 1, low, -low), ifelse(p < 1, 1L, 2L),
+      ifelse(p > 2, pmax(low, 1), ifelse(p > 0, plogis(p), 0))
+    )
   }
   values <- c(a = 0, b = 1, c = NA, d = 4)
   p <- g(values)
@@ -92,6 +95,19 @@ test_that("accelerated ifelse() does not wait where its branches have one type a
     list(ifelse(p > 9, other, 1), ifelse(p > 9, stop("never"), 1), ifelse(p > 9, 0.5, 1L))
   }
   expect_identical(lapply(gpu_accelerate(lazy)(p, stop("never")), as_host), lazy(values))
+})
+
+test_that("a branch that is not taken calls no function of the user's, and reads no argument", {
+  f <- gpu_accelerate(function(p, unread) {
+    calls <- 0
+    sign <- function(x) calls <<- calls + 1
+    ifelse(p > 9, sign(p), 1)
+    ifelse(ifelse(p > 9, unread, 0) > 0, unread, 1)
+    calls
+  })
+  evaluated <- FALSE
+  expect_identical(f(g(c(1, 2)), evaluated <- 1), 0)
+  expect_false(evaluated)
 })
 
 test_that("a branch that is not taken raises nothing in accelerated code", {

@@ -140,6 +140,13 @@ given_names <- function(frame, names) {
   Filter(function(name) name == "..." || !is_missing_in(name, frame), names)
 }
 
+# The arguments in `...` that are not missing.
+given_dots <- function(...) {
+  frame <- environment()
+  is_given <- function(at) !is_missing_in(sprintf("..%d", at), frame)
+  lapply(Filter(is_given, seq_len(...length())), function(at) ...elt(at))
+}
+
 # Whether that element of the caller's `...` is missing.
 is_missing_at <- function(at) {
   is_missing_in(sprintf("..%d", at), parent.frame())

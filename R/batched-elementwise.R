@@ -19,7 +19,7 @@ elementwise_rules <- function() {
     as.logical = conversion_rule("logical"), as.vector = vector_rule,
     is.numeric = function(x) is.numeric(x$values), is.atomic = function(x) TRUE,
     is.complex = function(x) FALSE, `names<-` = naming_rule,
-    unname = function(obj) batch(obj$values, obj$lines, NULL, obj$is_array)
+    unname = function(obj) batch(obj$values, obj$lines, NULL, obj$shape["dim"])
   )
 }
 
@@ -35,17 +35,29 @@ common_lines <- function(operands) {
 }
 
 elementwise <- function(name, operands, flags = NULL) {
+  is_matrix <- function(x) !is_batch(x) && is_plain_array(x)
+  are_matrices <- vapply(operands, is_matrix, NA)
+  operands[are_matrices] <- lapply(operands[are_matrices], as_even_batch, set_of(operands))
   lines <- common_lines(operands)
   fun <- device_function(name)
   with_flags <- function(...) do.call(fun, c(list(...), flags))
   values <- do.call(with_flags, lapply(operands, conformed, lines))
-  arrays <- Filter(function(x) is_batch(x) && x$is_array, operands)
+  result_of(with_flags, operands, values, lines, elementwise_dim(with_flags, operands, lines))
+}
+
+# NULL if the result of `fun` is a vector, as that of pmax(0, m) is.
+elementwise_dim <- function(fun, operands, lines) {
+  is_array <- function(x) is_batch(x) && !is.null(x$shape)
+  is_full <- function(x) all(size_in_line(x) == line_size(lines))
+  arrays <- Filter(is_array, operands)
   if (length(arrays) == 0L) {
-    return(batch(values, lines, names_by(with_flags, operands)))
+    return(NULL)
   }
   # R does not recycle an array.
-  for (array in arrays) if (!all(line_size(array$lines) == line_size(lines))) refuse()
-  batch(values, lines, if (any(vapply(operands, has_names, NA))) refuse, TRUE)
+  dims <- unique(lapply(arrays, function(x) x$shape$dim))
+  if (length(dims) > 1L || !all(vapply(arrays, is_full, NA))) refuse()
+  small <- lapply(operands, function(x) if (is_array(x)) matrix(1, 2L) else rep(1, 1L + is_full(x)))
+  if (is.array(suppressWarnings(do.call(fun, small)))) dims[[1L]]
 }
 
 distribution_rule <- function(row) {
@@ -63,7 +75,7 @@ ifelse_rule <- function(test, yes, no) {
   values <- as_device_vector(if_else(test$values, branches[[1L]], branches[[2L]]))
   is_narrow <- function(x) !is.double(x) && (is_gpu(x) || !is.na(x))
   if (is.double(values) && any(vapply(branches, is_narrow, NA))) test$lines$set$is_widened <- TRUE
-  batch(values, test$lines, test$names, test$is_array)
+  batch(values, test$lines, test$names, test$shape)
 }
 
 among_rule <- function(x, table) {
@@ -86,5 +98,5 @@ naming_rule <- function(x, value) {
   vectors_only(x)
   x <- evened(x)
   fits <- is_even(x$lines) && is.character(value) && length(value) == line_size(x$lines)
-  if (is.null(value) || fits) batch(x$values, x$lines, fixed_names(as.vector(value))) else refuse()
+  if (is.null(value) || fits) batch(x$values, x$lines, fixed_labels(as.vector(value))) else refuse()
 }

@@ -186,3 +186,9 @@ put <- function(x, positions, values, type = type_of(x)) {
 line_by_line <- function(values, extents) {
   view(values, 0, extents[c(2L, 1L, 3L)], strides(extents)[c(2L, 1L, 3L)])
 }
+
+# Each of the even lines of the batch `x`, viewed as an array with these `extents` and `steps`.
+line_view <- function(x, extents, steps) {
+  own <- x$lines$extents
+  view(x$values, 0, c(own[1L], extents, own[3L]), c(1, own[1L] * c(steps, own[2L])))
+}

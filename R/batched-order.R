@@ -74,7 +74,7 @@ mad_rule <- function(x, center, constant = 1.4826, na.rm = FALSE, low = FALSE, h
   # For one side of an even number, R drops the missing deviations, and fails if too few are left.
   if (!is.na(side) && any(is.na(medians) & size %% 2 == 0)) refuse()
   result <- real_singles(unname(constant) * medians, x)
-  batch(result$values, result$lines, fixed_names(names(constant)))
+  batch(result$values, result$lines, fixed_labels(names(constant)))
 }
 
 quantile_rule <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names = TRUE, type = 7,
@@ -94,5 +94,5 @@ quantile_rule <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names = TRU
   if (!is.double(x$values) && type != 7) set$is_widened <- TRUE
   lines <- even_lines(set, length(probs))
   steps <- c(length(probs), 1, length(probs) * set$inner)
-  batch(view(values, 0, lines$extents, steps), lines, fixed_names(labels))
+  batch(view(values, 0, lines$extents, steps), lines, fixed_labels(labels))
 }

@@ -11,9 +11,9 @@ harmless_functions <- c(
 
 # These have no side effects, and run as they are where no argument is a batch.
 plain_functions <- c(
-  "seq", "seq.int", "numeric", "double", "integer", "logical", "dim", "nrow", "ncol", "names",
-  "list", "matrix", "t", "%*%", "paste", "paste0", "match", "is.character", "is.factor", "is.list",
-  "is.function", "identical", "stopifnot", "factorial"
+  "seq", "seq.int", "numeric", "double", "integer", "logical", "names", "list", "paste", "paste0",
+  "match", "is.character", "is.factor", "is.list", "is.function", "identical", "stopifnot",
+  "factorial"
 )
 
 rule_table <- new.env(parent = emptyenv())
@@ -21,8 +21,8 @@ rule_table <- new.env(parent = emptyenv())
 batch_rules <- function() {
   if (is.null(rule_table$rules)) {
     rule_table$rules <- c(
-      statistic_rules(), order_rules(), subscript_rules(), elementwise_rules(),
-      sapply(plain_functions, function(name) refuse)
+      statistic_rules(), order_rules(), subscript_rules(), elementwise_rules(), array_rules(),
+      matrix_rules(), sapply(plain_functions, function(name) refuse)
     )
     names <- c(names(rule_table$rules), harmless_functions, names(control_rules()))
     rule_table$originals <- sapply(names, function(name) {
@@ -52,10 +52,7 @@ rule_for <- function(fun, run, hint = NULL) {
 }
 
 call_rule <- function(.name, ...) {
-  frame <- environment()
-  is_given <- function(at) !is_missing_in(paste0("..", at), frame)
-  given <- vapply(seq_len(...length()), is_given, NA)
-  arguments <- lapply(base::which(given), function(at) ...elt(at))
+  arguments <- given_dots(...)
   batches <- vapply(arguments, is_batch, NA)
   if (!all(vapply(arguments[!batches], is_plain_data, NA))) refuse()
   if (!any(batches)) {
@@ -145,15 +142,21 @@ is_plain_vector <- function(x) {
   is_operand(x) && all(names(own_attributes(x)) == "names")
 }
 
-# A plain vector is the same in every line.
+# A plain vector is the same in every line. The batch keeps it, as `shared`.
 as_batch <- function(x, set) {
   if (is_batch(x)) {
     return(x)
   }
   if (!is_plain_vector(x)) refuse()
   lines <- even_lines(set, length(x))
-  values <- view(as_device_vector(x, like = set$like), 0, lines$extents, c(0, 1, 0))
-  batch(values, lines, fixed_names(names_of(x)))
+  shared <- as_device_vector(x, like = set$like)
+  x <- batch(view(shared, 0, lines$extents, c(0, 1, 0)), lines, fixed_labels(names_of(x)))
+  x$shared <- shared
+  x
+}
+
+size_in_line <- function(x) {
+  if (is_batch(x)) line_size(x$lines) else length(x)
 }
 
 set_of <- function(operands) {
@@ -184,7 +187,7 @@ evened <- function(x) {
     return(x)
   }
   even <- even_lines(lines$set, ends[1L])
-  batch(take(x$values, locate(lines, line_places(even), even)), even, x$names, x$is_array)
+  batch(take(x$values, locate(lines, line_places(even), even)), even, x$names, x$shape)
 }
 
 # The values of an operand, recycled within each line to the layout `lines`. One that is the same
@@ -222,57 +225,5 @@ plain_flag <- function(value) {
 
 # For a function that treats a matrix differently from a vector.
 vectors_only <- function(x) {
-  if (x$is_array) refuse()
-}
-
-fixed_names <- function(names) {
-  if (!is.null(names)) function() names
-}
-
-names_in_line <- function(x) {
-  if (!is_batch(x)) names_of(x) else if (!is.null(x$names)) x$names()
-}
-
-has_names <- function(x) {
-  !is.null(if (is_batch(x)) x$names else names_of(x))
-}
-
-# The names that R's `fun` gives its result, found from stand-ins for one line of the `operands`.
-names_by <- function(fun, operands) {
-  force(fun)
-  if (!any(vapply(operands, has_names, NA), nzchar(names(operands)))) {
-    return(NULL)
-  }
-  mark <- "<differs among lines>"
-  stand_in <- function(x) {
-    names <- names_in_line(x)
-    if (is_batch(x)) x <- evened(x)
-    if (is_batch(x) && !is_even(x$lines)) refuse()
-    size <- if (is_batch(x)) line_size(x$lines) else length(x)
-    `names<-`(rep(1, size), if (identical(names, NA)) rep(mark, size) else names)
-  }
-  function() {
-    names <- names(suppressWarnings(do.call(fun, lapply(operands, stand_in))))
-    if (any(grepl(mark, names, fixed = TRUE))) NA else names
-  }
-}
-
-# The names of the elements of `x` at `places`, a batch that is evaluated only if they are needed.
-names_at <- function(x, places) {
-  if (is.null(x$names)) {
-    return(NULL)
-  }
-  function() {
-    names <- x$names()
-    places <- evened(places)
-    if (identical(names, NA) || !is_even(places$lines)) refuse()
-    if (is.null(names)) {
-      return(NULL)
-    }
-    places <- list(values = line_by_line(places$values, places$lines$extents), lines = places$lines)
-    if (anyNA(places$values)) refuse()
-    codes <- take(as_device_vector(base::match(names, names), like = places$values), places$values)
-    first <- recycled(codes, line_size(places$lines))
-    if (all(codes == first)) names[as_host(first)] else NA
-  }
+  if (!is.null(x$shape)) refuse()
 }

@@ -8,12 +8,11 @@
 # runs, and so the launches.
 most_runs <- 31L
 
-# `names` is NULL, or a function that gives those of a line's elements: NULL, the strings that all
-# lines share, or NA if they differ. Few results keep their names, so few are worked out.
-# `is_array` says that each line has dimensions in R, which the batch does not keep.
+# If each line is an array, `shape` has its `dim`, which is NA if that is not known, and its
+# `dimnames`. Those and the `names` are NULL or functions (see batched-labels.R).
 # A batch is an environment so that R's own control flow can make no use of one.
-batch <- function(values, lines, names = NULL, is_array = FALSE) {
-  fields <- list(values = values, lines = lines, names = names, is_array = is_array)
+batch <- function(values, lines, names = NULL, shape = NULL) {
+  fields <- list(values = values, lines = lines, names = names, shape = shape)
   `oldClass<-`(list2env(fields, parent = emptyenv()), "gpuvec_batch")
 }
 
@@ -92,7 +91,7 @@ part_where <- function(part, test) {
   } else {
     lines <- ragged_lines(subset, take(cumsum(test), filtered(x$lines$owners, keep)))
   }
-  input <- batch(filtered(values, keep), lines, x$names, x$is_array)
+  input <- batch(filtered(values, keep), lines, x$names, x$shape)
   list(input = input, numbers = numbers, positions = filtered(positions, keep))
 }
 

@@ -9,10 +9,7 @@ statistic_rules <- function() {
     }),
     mean = mean_rule, var = variance_rule, sd = deviation_rule, range = range_rule,
     cov = function(x, y) moment_rule(x, y, FALSE), cor = function(x, y) moment_rule(x, y, TRUE),
-    scale = scale_rule, length = length_rule, NROW = function(x) {
-      vectors_only(x)
-      length_rule(x)
-    },
+    scale = scale_rule, length = length_rule,
     anyNA = function(x) summary_rule("any")(batch(is.na(x$values), x$lines)),
     isTRUE = function(x) flag_rule(x, TRUE), isFALSE = function(x) flag_rule(x, FALSE)
   )
@@ -182,5 +179,5 @@ scale_rule <- function(x, center = TRUE, scale = TRUE) {
   } else if (!center) {
     refuse()
   }
-  batch(as_device_vector(values, real_type(x$values)), lines, NULL, TRUE)
+  batch(as_device_vector(values, real_type(x$values)), lines, NULL, list(dim = NA))
 }

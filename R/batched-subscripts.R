@@ -2,7 +2,9 @@
 
 subscript_rules <- function() {
   list(
-    `[` = subset_rule, `[[` = element_rule, `[<-` = assignment_rule, c = join_rule,
+    `[` = function(x, ...) (if (...length() > 1L) block_rule else subset_rule)(x, ...),
+    `[<-` = function(...) (if (...length() > 3L) block_assignment_rule else assignment_rule)(...),
+    `[[` = element_rule, c = join_rule,
     rev = function(x) slice(x, line_size(x$lines), line_size(x$lines), -1),
     head = function(x, n = 6L) slice(x, 1, end_size(x, n)),
     tail = function(x, n = 6L) slice(x, line_size(x$lines) - end_size(x, n) + 1, end_size(x, n)),
@@ -21,7 +23,11 @@ places_batch <- function(lines) {
 
 # The elements of `x` at `places`, a batch of numbers that are in range or NA.
 picked <- function(x, places) {
-  values <- take(x$values, locate(x$lines, places$values, places$lines))
+  values <- if (is.null(x$shared)) {
+    take(x$values, locate(x$lines, places$values, places$lines))
+  } else {
+    take(x$shared, places$values)
+  }
   batch(values, places$lines, names_at(x, places))
 }
 
@@ -150,7 +156,7 @@ assignment_rule <- function(x, i, value) {
     if (!all(line_size(as_batch(i, set)$lines) <= line_size(x$lines))) refuse()
     is_chosen <- is_true(conformed_array(i, x$lines, TRUE))
     values <- select(is_chosen, conformed(value, x$lines), x$values)
-    return(batch(values, x$lines, x$names, x$is_array))
+    return(batch(values, x$lines, x$names, x$shape))
   }
   scattered(x, i, value, is_one)
 }
@@ -164,13 +170,13 @@ scattered <- function(x, i, value, is_one) {
   if (!is_one && !all(line_size(as_batch(value, set)$lines) > 0)) refuse()
   type <- common_type(list(x$values, if (is_batch(value)) values else value))
   forms <- list(list(targets$values, FALSE))
-  batch(replaced(x$values, length(x$values), forms, values, type), x$lines, x$names, x$is_array)
+  batch(replaced(x$values, length(x$values), forms, values, type), x$lines, x$names, x$shape)
 }
 
 join_rule <- function(...) {
   operands <- Filter(Negate(is.null), list(...))
   if (any(is.element(names(operands), c("recursive", "use.names")))) refuse()
-  names <- names_by(c, operands)
+  names <- labels_by(c, operands)
   set <- set_of(operands)
   parts <- lapply(unname(operands), as_batch, set)
   if (length(parts) == 1L) {

@@ -1,57 +1,89 @@
-# sapply() and vapply() over many numbers may run as a loop that fills a matrix, so that it can be
-# replayed like any other.
+# sapply() and vapply() over many numbers, and apply() over many lines, may run as a loop that fills
+# a matrix, so that it can be replayed like any other.
 
 # nolint start: object_name_linter.
 is_long_mapping <- function(FUN, X) {
-  typeof(FUN) == "closure" && is.null(attributes(X)) && holds_numbers(X) &&
-    length(X) >= 2 * loop_thresholds$iterations && may_replay_calls(FUN)
+  is.null(attributes(X)) && holds_numbers(X) && may_replay_calls(FUN, length(X))
+}
+
+is_long_apply <- function(X, margin, FUN) {
+  is.matrix(X) && length(margin) == 1L && may_replay_calls(accelerated(FUN), dim(X)[margin])
+}
+
+may_replay_calls <- function(FUN, count) {
+  count >= 2 * loop_thresholds$iterations && !is_tracing() && may_replay_loops() &&
+    is_replayable(FUN)
 }
 
 # R seeks the methods of a generic from its caller, which must therefore stay lapply().
-may_replay_calls <- function(FUN) {
+is_replayable <- function(FUN) {
   home <- environment(FUN)
-  !is_tracing() && may_replay_loops() && is_accelerated(home) && is.null(generic_name(body(FUN))) &&
+  typeof(FUN) == "closure" && is_accelerated(home) && is.null(generic_name(body(FUN))) &&
     !is_r_code(home)
 }
 
+# These have the calls of lapply() and of apply().
+element_call <- quote(forceAndCall(1L, FUN, X[[i]], ...))
+column_call <- quote(forceAndCall(1L, FUN, newX[, i], ...))
+
 # lapply(), but if the values are all alike and a replay may pay, they are the columns of a matrix.
 # FUN gets the same call, and finds the same `X` and `i` in its caller. `.takes_arrays` says whether
-# a value with dimensions may be a column.
-mapped_columns <- function(X, FUN, ..., .takes_arrays = TRUE) {
+# a value with dimensions may be a column. With `.lines`, FUN gets the columns of that matrix.
+mapped_columns <- function(X, FUN, ..., .takes_arrays = TRUE, .lines = NULL) {
+  frame <- environment()
+  frame$newX <- .lines
+  call <- if (is.null(.lines)) element_call else column_call
   values <- vector("list", length(X))
   for (i in 1:2) {
     before <- host_work()
-    values[i] <- list(forceAndCall(1L, FUN, X[[i]], ...))
+    values[i] <- list(evaluate_in(frame, call))
   }
-  mapping <- mapping_of(FUN)
+  mapping <- mapping_of(FUN, call)
   form <- if (.takes_arrays || is.null(dim(values[[1L]]))) column_form(values[[1L]])
   if (pays_as_columns(form, values, sum(host_work() - before), mapping$hook)) {
     columns <- new_columns(form, values[[1L]], length(X))
     for (i in 1:2) columns[, i] <- values[[i]]
     value <- NULL
-    evaluate_in(environment(), mapping$code)
+    evaluate_in(frame, mapping$code)
     if (has_form(value, form)) {
       return(`dimnames<-`(columns, both_names(names(values[[1L]]), NULL)))
     }
     values[seq_len(i)] <- c(lapply(seq_len(i - 1L), column_at, columns, form), list(value))
   }
-  for (i in seq_along(X)[-seq_len(i)]) values[i] <- list(forceAndCall(1L, FUN, X[[i]], ...))
+  for (i in seq_along(X)[-seq_len(i)]) values[i] <- list(evaluate_in(frame, call))
   values
 }
 
+apply_in_loop <- function(X, MARGIN, FUN, ...) {
+  lines <- if (MARGIN == 1L) t(X) else X
+  lines <- shaped(gpu_eval(lines), nrow(lines), ncol(lines), both_names(rownames(lines), NULL))
+  values <- mapped_columns(seq_len(ncol(lines)), accelerated(FUN), ..., .lines = lines)
+  if (is.list(values)) {
+    # R's own function puts them together.
+    done <- 0L
+    return(by_slices("apply")(X, MARGIN, function(line) values[[done <<- done + 1L]]))
+  }
+  attributes <- applied_attributes(X, MARGIN, length(values), rownames(values))
+  if (is_gpu(values) && nrow(values) > 1L) {
+    with_attributes(as_device_vector(values), attributes)
+  } else {
+    `attributes<-`(as_host(values), attributes)
+  }
+}
+
 # Each FUN has a loop of its own, whose hook remembers its failures.
-mapping_of <- function(FUN) {
+mapping_of <- function(FUN, call) {
   mappings <- accelerating$mappings <- accelerating$mappings %or% utils::hashtab("address")
-  if (is.null(mappings[[body(FUN)]])) {
-    loop <- quote(for (i in 3:length(X)) {
-      value <- forceAndCall(1L, FUN, X[[i]], ...)
+  if (!identical(mappings[[body(FUN)]]$call, call)) {
+    loop <- bquote(for (i in 3:length(X)) {
+      value <- .(call)
       if (!has_form(value, form)) break
       columns[, i] <- value
     })
     hook <- new_hook(loop)
     hook$may_end <- FALSE
-    hook$label <- "the loop of sapply() or vapply() over X[-(1:2)]"
-    mappings[[body(FUN)]] <- list(hook = hook, code = hooked(loop, hook))
+    hook$label <- "the loop of sapply(), vapply() or apply(), after its first two calls"
+    mappings[[body(FUN)]] <- list(call = call, hook = hook, code = hooked(loop, hook))
   }
   mappings[[body(FUN)]]
 }

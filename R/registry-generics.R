@@ -87,7 +87,8 @@ is_s4_generic <- function(fun) {
 # The code that `fun` runs for plain numbers: that behind a mask, or an S4 generic's default method
 # if it has no other for them.
 plain_function <- function(fun) {
-  fun <- unmasked(unaccelerated(fun))
+  fun <- unaccelerated(fun)
+  fun <- masked_original(fun) %or% unmasked(fun)
   if (!is_s4_generic(fun)) {
     return(fun)
   }

@@ -131,6 +131,16 @@ unmasked <- function(fun) {
   fun
 }
 
+# R's own function, if `fun` is its mask or its export and has its defaults. Those may differ from
+# it by more than their test.
+masked_original <- function(fun) {
+  action <- if (is_mask(fun)) body(fun)[[3L]]
+  original <- if (!is.null(action$key)) own_function(action[[2L]])
+  defaults <- function(fun) formals(fun)[names(formals(fun)) != "..."]
+  has_defaults <- typeof(original) != "closure" || identical(defaults(fun), defaults(original))
+  if (has_defaults) original
+}
+
 # Not base R's namespace itself, where trace() would put the mask in the primitive's place.
 primitive_scope <- new.env(parent = .BaseNamespaceEnv)
 

@@ -12,10 +12,12 @@ apply_to_lines <- function(X, MARGIN, FUN, ..., simplify = TRUE) { # nolint: obj
   }
   if (!is.null(result)) {
     with_attributes(result$values, applied_attributes(X, kept, length(result$values), result$names))
-  } else if (are_worth_slicing(length(X), prod(dim_of(X)[kept], length(kept) > 0L))) {
-    by_slices("apply")(X, as_host(MARGIN), fun, ..., simplify = simplify)
-  } else {
+  } else if (!are_worth_slicing(length(X), prod(dim_of(X)[kept], length(kept) > 0L))) {
     apply(fall_back(X, "apply"), as_host(MARGIN), fun, ..., simplify = simplify)
+  } else if (isTRUE(simplify) && is_long_apply(X, kept, fun)) {
+    apply_in_loop(X, kept, fun, ...)
+  } else {
+    by_slices("apply")(X, as_host(MARGIN), fun, ..., simplify = simplify)
   }
 }
 
@@ -96,7 +98,10 @@ margin_batch <- function(x, kept) {
     before <- TRUE
   }
   set <- line_set(prod(dim[kept[before]]), prod(dim[kept[!before]]), values)
-  batch(values, even_lines(set, prod(dim[along])), fixed_names(names), length(along) > 1L)
+  shape <- if (length(along) > 1L) {
+    list(dim = unname(dim[along]), dimnames = fixed_labels(dimnames_of(x)[along]))
+  }
+  batch(values, even_lines(set, prod(dim[along])), fixed_labels(names), shape)
 }
 
 margin_attributes <- function(x, kept) {

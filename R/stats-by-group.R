@@ -85,7 +85,7 @@ line_list <- function(parts, count) {
     x <- part$result
     set <- x$lines$set
     names <- names_in_line(x)
-    if (x$is_array || set$is_widened || identical(names, NA)) refuse()
+    if (!is.null(x$shape) || set$is_widened || identical(names, NA)) refuse()
     if (is_even(x$lines)) {
       values <- as_host(line_by_line(x$values, x$lines$extents))
       width <- line_size(x$lines)

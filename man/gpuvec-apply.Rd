@@ -14,8 +14,9 @@
   happens twice.
 
   \link[=gpu_accelerate]{Accelerated} code does not fall back if the lines have 2,048 elements or more on
-  average: it calls the function for each line, as a gpuvec. So does a \link[=gpu_compile]{compiled}
-  function for up to 1,024 lines of any length.
+  average: it calls the function for each line, as a gpuvec, and \link[=gpuvec-loops]{replays} those calls
+  of \code{apply} if it can. A \link[=gpu_compile]{compiled} function also makes one call for each line, for
+  up to 1,024 lines of any length.
 
   For \code{tapply} and \code{ave}, it is enough that the groups are on the device.
 }
@@ -33,16 +34,23 @@
     \item{parts}{\code{[}, \code{[[} and \code{[<-} with one subscript, \code{head}, \code{tail},
       \code{c}, \code{rep} with a count, \code{:}, \code{seq_len}, \code{seq_along}, \code{names<-},
       \code{unname}}
+    \item{matrices}{\code{matrix}, \code{as.matrix}, \code{cbind}, \code{rbind}, \code{t}, \code{diag},
+      \code{drop}, \code{dim}, \code{[} and \code{[<-} with two subscripts, \code{\%*\%}, \code{crossprod},
+      \code{tcrossprod}, \code{solve}, and the sums and means of rows and columns}
     \item{control}{Local variables, \code{if}, \code{&&}, \code{||}, \code{isTRUE}, \code{while},
       \code{repeat}, \code{return}, and \code{for}, \code{switch} and \code{sapply} on values that are
       the same for all lines}
-    \item{from outside}{Plain vectors and gpuvecs, factors, lists, and other functions that use only
+    \item{from outside}{Plain vectors and matrices, gpuvecs, factors, lists, and other functions that use only
       what is listed here, such as \code{IQR}, \code{replace} and \code{weighted.mean}}
   }
   Where a condition is true for some lines and false for others, the two sets are run separately. A
   function that divides the lines into more than 16 sets falls back. So does one that raises an error or
   a warning. Where the function is itself one of the above, a warning that R would give for each line
   comes once.
+
+  A matrix must have the same dimensions in all lines, so groups of different sizes cannot make one of
+  their values. It may have 2^20 elements, and those of all lines may take a sixteenth of
+  \code{\link{gpu_limit}()}. In \code{m[i, j]} each line may have its own subscripts, but not in an assignment.
 }
 \section{Results}{
   Results are gpuvecs. Where a group has several results, \code{tapply} gives a list as in R. Its
@@ -60,6 +68,14 @@
 m <- as_gpu(matrix(c(1, 4, 2, 8, NA, 7, 3, 3, 9), 3))
 apply(m, 1, function(r) sum((r - median(r))^2))
 apply(m, 2, function(r) replace(r, is.na(r), mean(r, na.rm = TRUE)))
+
+# A bootstrap: all 500 regressions run at once.
+design <- cbind(intercept = 1, speed = cars$speed)
+samples <- as_gpu(replicate(500, sample(50, replace = TRUE)))
+fits <- apply(samples, 2, function(i) {
+  drop(solve(crossprod(design[i, ]), crossprod(design[i, ], cars$dist[i])))
+})
+apply(fits, 1, sd)
 
 x <- as_gpu(c(2, 5, 1, 7, 4, 4))
 group <- c("a", "b", "a", "b", "c", "a")

@@ -24,8 +24,9 @@ if (!nzchar(Sys.getenv("R_USER_CACHE_DIR"))) Sys.setenv(R_USER_CACHE_DIR = tempf
 long <- c(
   "precompile", "interpreter", "faults", "leaks", "spill", "graphs", "memory", "function-programs",
   "two-devices", "conformance-binary", "cluster", "conformance", "model",
-  "stats-(apply|dist|margins|groups|random)", "index-facts", "axes-programs", "batched-rules",
-  "sparse-gradient", "tiles-matrices", "gradient-compiled", "loop-(record|hooks)", "registry-attach"
+  "stats-(apply|dist|margins|groups|random)", "index-facts", "axes-programs",
+  "batched-(rules|arrays|matrices)", "sparse-gradient", "tiles-matrices", "gradient-compiled",
+  "loop-(record|hooks)", "registry-attach"
 )
 urgency <- vapply(basename(files), function(name) {
   match(TRUE, vapply(paste0("^test-", long), grepl, NA, name))

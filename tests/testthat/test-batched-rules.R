@@ -27,13 +27,6 @@ several <- alist(
   stats::setNames(range(r), c("from", "to"))
 )
 
-with_functions <- function(call, bodies) {
-  lapply(bodies, function(body) {
-    f <- call("function", formals(function(r) NULL), body, NULL)
-    do.call(substitute, list(call, list(f = f)))
-  })
-}
-
 numbers <- c(2.5, -1, 4, 2.5, 0.5, 3, 8, 1, 1, -2, 6, 2, 0, 7.25, 2, 5, -3, 1.5, 9, 2)
 samples <- list(numbers, replace(numbers, c(3, 14, 15), NA), as.integer(numbers))
 uneven <- factor(c(1, 2, 4, 1, 4, 4, 2, 1, 4, 4, 1, NA, 4, 2, 1, 4, 4, 1, 4, 4))
@@ -98,20 +91,9 @@ test_that("correlations are R's", {
 test_that("what a rule cannot honour falls back, with R's answer", {
   bodies <- alist(
     r + 1:3, cor(r, 0 * r + 1), max(r[r > 8]), r[r > 2], r[c(0, 1)] + r[-(1:9)], paste(r), c(),
-    list(r), r[[9]], sum(r, na.rm = r[1] > 0), `[<-`(r, 7, 1), r * diag(5), is.integer(r),
+    list(r), r[[9]], sum(r, na.rm = r[1] > 0), `[<-`(r, 7, 1), r * diag(4), is.integer(r),
     ifelse(r[1] > 3, 0.5, .Machine$integer.max) + as.integer(r[1]), r[c(-1, 1)], r[, 1],
     typeof(r), c(diff(r > 0, 9), TRUE)
   )
-  calls <- with_functions(quote(apply(x, 1, f)), bodies)
-  x <- matrix(numbers, 4L)
-  for (call in calls) {
-    label <- deparse1(call)
-    expect_error(eval(call, list(x = g(x))), class = "gpuvec_error_fallback", label = label)
-    withr::with_options(list(gpuvec.fallback = "allow"), {
-      actual <- outcome(eval(call, list(x = g(x))))
-    })
-    expected <- outcome(eval(call, list(x = x), plain_r))
-    expect_identical(actual[-1L], expected[-1L], label = label)
-    if (!expected$failed) expect_identical(actual$value, expected$value, label = label)
-  }
+  expect_falls_back(with_functions(quote(apply(x, 1, f)), bodies), matrix(numbers, 4L))
 })

@@ -121,3 +121,10 @@ test_that("a function of the user's with the name of one of R's is the user's", 
   median <- function(x) 42
   expect_batched(function(r) median(r) + r)
 })
+
+test_that("a mask whose defaults were changed keeps them", {
+  spread_of <- sd
+  formals(spread_of)$na.rm <- TRUE
+  allow_fallbacks()
+  expect_equal(as_host(apply(g(matrix(c(1, NA, 3, 2, 4, 6), 3L)), 2, spread_of)), c(sqrt(2), 2))
+})

@@ -85,3 +85,17 @@ test_that("vapply() does not fetch a template that is on the device", {
   expect_identical(gpu_stats()$bytes_to_host, before)
   expect_identical(as_host(result), as_host(m)[, 1:3] * 2)
 })
+
+test_that("apply() is replayed over long lines that no batch takes", {
+  x <- matrix(sin(seq_len(2048 * 12)), 2048, dimnames = list(row = 1:2048, col = letters[1:12]))
+  values <- alist(
+    sum(outer(line[1:2], line)), c(low = min(outer(1:2, line)), high = max(line)),
+    outer(line[1:2], 1:3), outer(line[1:2], 1)[, 1], if (line[2] > 0.9) outer(line[1:2], 1) else 0
+  )
+  for (value in values) {
+    expect_loop(eval(bquote(function(x) {
+      each <- function(line) .(value)
+      list(apply(x, 2, each), apply(t(x), 1, each))
+    })), as_gpu(x), replayed = if (is_call_of(value, "if")) 0 else 12)
+  }
+})

@@ -1,0 +1,154 @@
+# The rules for functions that make a matrix in each line, or move the elements of one.
+
+array_rules <- function() {
+  moving_rule <- function(name) {
+    function(x, ...) rearranged(function(x) device_function(name)(x, ...), list(x), ...)
+  }
+  c(
+    sapply(c("t", "drop", "as.matrix", "matrix"), moving_rule),
+    sapply(c("cbind", "rbind"), binding_rule),
+    diag = diagonal_rule, dim = dim_in_line,
+    nrow = function(x) dim_in_line(x)[1L], ncol = function(x) dim_in_line(x)[2L],
+    NROW = function(x) dim_in_line(x)[1L] %or% length_rule(x)
+  )
+}
+
+# A longer line has work enough for the device by itself.
+longest_array_line <- 2^20
+
+# The arrays of all lines are in memory together, which the user's code does not ask for.
+check_array_size <- function(size, set) {
+  if (size == 0 || size > longest_array_line || 8 * size * set$count > gpu_limit() / 16) refuse()
+}
+
+dim_in_line <- function(x) {
+  if (anyNA(x$shape$dim)) refuse() else x$shape$dim
+}
+
+is_plain_array <- function(x) {
+  is_operand(x) && length(dim_of(x)) > 1L && is.null(attr(x, "tsp"))
+}
+
+# For a batch whose lines are all like `x`.
+shape_of <- function(x) {
+  if (length(dim_of(x)) == 1L) refuse()
+  if (is.array(x)) list(dim = unname(dim_of(x)), dimnames = fixed_labels(dimnames_of(x)))
+}
+
+# as_batch(), also for a plain array. The lines are even, and their dimensions are known.
+as_even_batch <- function(x, set) {
+  if (!is_batch(x) && is_plain_array(x)) {
+    shape <- shape_of(x)
+    x <- as_batch(as_device_vector(x, like = set$like), set)
+    x$shape <- shape
+  }
+  x <- evened(as_batch(x, set))
+  if (!is_even(x$lines) || anyNA(x$shape$dim)) refuse()
+  x
+}
+
+# The result of R's `fun` for the `operands`, given its values and its dimensions, if it has any.
+result_of <- function(fun, operands, values, lines, dim) {
+  if (is.null(dim)) {
+    return(batch(values, lines, labels_by(fun, operands)))
+  }
+  if (length(dim) == 1L && !is.na(dim)) refuse()
+  batch(values, lines, NULL, list(dim = dim, dimnames = labels_by(fun, operands, dimnames)))
+}
+
+# For a `fun` that only moves the elements of the `operands`, and may add zeros. R runs it on their
+# positions. `...` are the other arguments that it uses, which must be the same for all lines.
+rearranged <- function(fun, operands, ...) {
+  others <- given_dots(...)
+  if (any(vapply(others, function(x) is_batch(x) || is_gpu(x), NA))) refuse()
+  set <- set_of(operands)
+  parts <- lapply(operands, as_even_batch, set)
+  sizes <- vapply(parts, function(part) line_size(part$lines), 0)
+  check_array_size(sum(sizes), set)
+  needs_labels <- any(vapply(others, is.character, NA))
+  numbered <- function(part, size, last) {
+    attributes <- if (needs_labels) attributes(line_stand_in(part)) else part$shape["dim"]
+    `attributes<-`(last - size + seq_len(size), attributes)
+  }
+  moved <- do.call(fun, Map(numbered, parts, sizes, cumsum(sizes)))
+  check_array_size(length(moved), set)
+  places <- as.vector(moved)
+  # A plain number does not turn floats into doubles.
+  sources <- Map(function(x, part) if (is_plain_number(x)) x[[1L]] else part, operands, parts)
+  if (any(places == 0, na.rm = TRUE)) {
+    sources <- c(sources, FALSE)
+    places[places == 0] <- sum(sizes) + 1
+  }
+  joined <- do.call(join_rule, unname(sources))
+  if (!identical(places, as.double(seq_len(sum(sizes))))) {
+    joined <- picked(batch(joined$values, joined$lines), as_batch(places, set))
+  }
+  if (any(vapply(parts, has_labels, NA))) {
+    return(result_of(fun, parts, joined$values, joined$lines, dim(moved)))
+  }
+  batch(joined$values, joined$lines, fixed_labels(names(moved)), shape_of(moved))
+}
+
+binding_rule <- function(name) {
+  function(..., deparse.level = 1) { # nolint: object_name_linter.
+    if (!is_plain_number(deparse.level) || !is.element(deparse.level, 0:1)) refuse()
+    written <- as.list(substitute(list(...)))[-1L]
+    labels <- names(written) %or% character(length(written))
+    are_variables <- deparse.level == 1 & !nzchar(labels) & vapply(written, is.name, NA)
+    labels[are_variables] <- vapply(written[are_variables], as.character, "")
+    rearranged(device_function(name), Filter(Negate(is.null), `names<-`(list(...), labels)))
+  }
+}
+
+diagonal_rule <- function(x, ...) {
+  if (!is_batch(x)) refuse()
+  x <- as_even_batch(x, x$lines$set)
+  # One number would be a size. R names a diagonal if the rows have the names of the columns.
+  is_size <- is.null(x$shape) && is_single(x$lines) && ...length() == 0L
+  if (is_size || any(vapply(dimnames_in_line(x), identical, NA, NA))) refuse()
+  rearranged(function(x) diag(x, ...), list(x), ...)
+}
+
+# x[...], with a subscript for each dimension.
+block_rule <- function(x, ..., drop = TRUE) {
+  drop <- plain_flag(drop)
+  is_shared <- function(i) !is_batch(i) && !is_gpu(i)
+  if (all(vapply(given_dots(...), is_shared, NA))) {
+    return(rearranged(function(x) x[..., drop = drop], list(x), ...))
+  }
+  block <- if (...length() == 2L) chosen_block(x, ...) else refuse()
+  if (drop && any(block$shape$dim == 1L)) rearranged(base::drop, list(block)) else block
+}
+
+# Each line may choose its own rows and columns, as long as all choose equally many.
+chosen_block <- function(x, i, j) {
+  set <- set_of(list(x, given(i, NULL), given(j, NULL)))
+  x <- as_even_batch(x, set)
+  if (length(x$shape$dim) != 2L) refuse()
+  axes <- list(chosen_places(x, 1L, i), chosen_places(x, 2L, j))
+  dim <- vapply(axes, function(axis) as.integer(line_size(axis$lines)), 0L)
+  check_array_size(prod(dim), set)
+  rows <- line_view(axes[[1L]], dim, c(1, 0))
+  places <- rows + (line_view(axes[[2L]], dim, c(0, 1)) - 1) * x$shape$dim[1L]
+  block <- picked(x, batch(places, even_lines(set, prod(dim))))
+  dimnames <- if (has_labels(x)) deferred_labels(lapply(axes, names_in_line), axes)
+  batch(block$values, block$lines, NULL, list(dim = dim, dimnames = dimnames))
+}
+
+# The places that the subscript `i` chooses along an `axis` of `x`, with their names.
+chosen_places <- function(x, axis, i) {
+  set <- x$lines$set
+  places <- as_batch(grid(1, x$shape$dim[axis], 1, set$like), set)
+  if (has_labels(x)) places$names <- deferred_labels(dimnames_in_line(x)[[axis]], list(x))
+  if (missing(i)) {
+    return(places)
+  }
+  places <- as_even_batch(subset_rule(places, i), set)
+  if (anyNA(places$values)) refuse() else places
+}
+
+block_assignment_rule <- function(x, i, j, value) {
+  i <- given(i, TRUE)
+  j <- given(j, TRUE)
+  rearranged(function(x, value) `[<-`(x, i, j, value), list(x, value), i, j)
+}

@@ -77,6 +77,12 @@ impl Current {
         unsafe { call!(cuStreamSynchronize(self.stream)) }
     }
 
+    /// A library may fill its tables on the default stream, for which gpuvec's own does not wait.
+    pub fn await_default_stream(&self) -> Result<()> {
+        // SAFETY: null is the default stream of the current context.
+        unsafe { call!(cleanup cuStreamSynchronize(null_mut())) }
+    }
+
     /// Sends the queued work to the device, if the driver was holding it back.
     pub fn flush(&self) {
         self.is_busy();

@@ -16,7 +16,7 @@ use gpuvec_core::{Buffer, DType, Result};
 use once_cell::sync::OnceCell;
 
 use super::parts::{budget, fits, parts, sides_at_once, Part};
-use super::{attempt, check, measured, version, Status, ALIGNMENT, MOST_FOR_HANDLE};
+use super::{attempt, check, set_up, version, Status, ALIGNMENT, MOST_FOR_HANDLE};
 use crate::card::Watchdog;
 use crate::context::Current;
 use crate::driver::call;
@@ -130,7 +130,7 @@ impl Blas {
         unsafe {
             let mut handle = self.handle.unwrap_or(null_mut());
             if handle.is_null() {
-                self.bytes = measured(current, LEAST_WORKSPACE..=MOST_FOR_HANDLE, || {
+                self.bytes = set_up(current, LEAST_WORKSPACE..=MOST_FOR_HANDLE, || {
                     attempt(current, "cublasCreate", || {
                         bound!(CUBLAS, cublasCreate_v2(&mut handle))
                     })

@@ -7,7 +7,7 @@ use gpuvec_core::linalg::{PlanCache, Transform};
 use gpuvec_core::{Buffer, Error, Result};
 use once_cell::sync::OnceCell;
 
-use super::{attempt, check, measured, version, Status};
+use super::{attempt, check, set_up, version, Status};
 use crate::compile::NVRTC;
 use crate::context::Current;
 use crate::foreign::bound;
@@ -79,7 +79,7 @@ impl Plan {
                 bound!(CUFFT, cufftSetAutoAllocation(handle, 0))
             })
             .and_then(|()| {
-                measured(current, 0..=most, || {
+                set_up(current, 0..=most, || {
                     attempt(current, "cufftMakePlanMany64", || {
                         let (n, packed, kind) =
                             (extents.as_mut_ptr(), null_mut(), cufftType::CUFFT_Z2Z);

@@ -55,15 +55,18 @@ impl Libraries {
     }
 }
 
-/// Gives the bytes that `make` took from the driver, since no library says. Other programs may take or
-/// free memory meanwhile, so the figure is kept within what is `plausible`.
-fn measured(
+/// Has a library `make` a handle or a plan, and waits until that is ready on the device.
+///
+/// Gives the bytes that it took from the driver, since no library says. Other programs may take or free
+/// memory meanwhile, so the figure is kept within what is `plausible`.
+fn set_up(
     current: &Current,
     plausible: RangeInclusive<u64>,
     make: impl FnOnce() -> Result<()>,
 ) -> Result<u64> {
     let before = current.free_memory()?;
     make()?;
+    current.await_default_stream()?;
     let taken = before.saturating_sub(current.free_memory_if_known().unwrap_or(before));
     Ok(taken.clamp(*plausible.start(), *plausible.end()))
 }

@@ -15,7 +15,7 @@ use gpuvec_core::{Buffer, DType, Error, Result};
 use once_cell::sync::OnceCell;
 
 use super::blas::CUBLAS;
-use super::{attempt, check, measured, version, Status, ALIGNMENT, MOST_FOR_HANDLE};
+use super::{attempt, check, set_up, version, Status, ALIGNMENT, MOST_FOR_HANDLE};
 use crate::context::Current;
 use crate::errata::check_lu_order;
 use crate::foreign::bound;
@@ -89,7 +89,7 @@ impl Solver {
         // SAFETY: the context is current, the pointer is to a local, and the handle is live.
         unsafe {
             if handle.is_null() {
-                self.bytes = measured(current, 0..=MOST_FOR_HANDLE, || {
+                self.bytes = set_up(current, 0..=MOST_FOR_HANDLE, || {
                     attempt(current, "cusolverDnCreate", || {
                         bound!(CUSOLVER, cusolverDnCreate(&mut handle))
                     })

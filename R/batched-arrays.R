@@ -2,10 +2,23 @@
 
 array_rules <- function() {
   moving_rule <- function(name) {
-    function(x, ...) rearranged(function(x) device_function(name)(x, ...), list(x), ...)
+    function(x, ...) moved_in_lines(function(x) device_function(name)(x, ...), list(x), ...)
+  }
+  filling_rule <- function(name) function(data, ...) moving_rule(name)(data, ...)
+  triangle_rule <- function(name) {
+    function(x, diag = FALSE) {
+      diag <- plain_flag(diag)
+      x <- as_matrix_batch(x, x$lines$set)
+      check_array_size(line_size(x$lines), x$lines$set)
+      device_function(name)(array(FALSE, x$shape$dim), diag)
+    }
   }
   c(
-    sapply(c("t", "drop", "as.matrix", "matrix"), moving_rule),
+    sapply(c("t", "aperm", "drop", "as.matrix", "dim<-"), moving_rule),
+    sapply(c("matrix", "array"), filling_rule),
+    sapply(c("upper.tri", "lower.tri"), triangle_rule),
+    `diag<-` = function(x, value) moved_in_lines(base::`diag<-`, list(x, value)),
+    is.matrix = function(x) length(dim_in_line(x)) == 2L,
     sapply(c("cbind", "rbind"), binding_rule),
     diag = diagonal_rule, dim = dim_in_line,
     nrow = function(x) dim_in_line(x)[1L], ncol = function(x) dim_in_line(x)[2L],
@@ -19,6 +32,25 @@ longest_array_line <- 2^20
 # The arrays of all lines are in memory together, which the user's code does not ask for.
 check_array_size <- function(size, set) {
   if (size == 0 || size > longest_array_line || 8 * size * set$count > gpu_limit() / 16) refuse()
+  set$has_arrays <- TRUE
+}
+
+# A rule takes about as long as base R does for this many calls, or for this many elements, or to
+# number this many positions.
+calls_per_rule <- 1000
+elements_per_rule <- 2^17
+positions_per_rule <- 2^15
+
+# A loop over the elements of small matrices is far quicker in base R, unless there are many lines.
+# So a run with arrays is given up once it has lost the time of this many rules.
+most_lost_rules <- 400
+
+# For a rule that has given `result`. An assignment does not save R the work of copying that.
+note_time_lost <- function(result, is_assignment) {
+  set <- result$lines$set
+  elements <- if (is_assignment) 0 else length(result$values)
+  set$lost <- set$lost + 1 - set$count / calls_per_rule - elements / elements_per_rule
+  if (set$has_arrays && set$lost > most_lost_rules) refuse()
 }
 
 dim_in_line <- function(x) {
@@ -30,7 +62,7 @@ is_plain_array <- function(x) {
 }
 
 # For a batch whose lines are all like `x`.
-shape_of <- function(x) {
+line_shape <- function(x) {
   if (length(dim_of(x)) == 1L) refuse()
   if (is.array(x)) list(dim = unname(dim_of(x)), dimnames = fixed_labels(dimnames_of(x)))
 }
@@ -38,7 +70,7 @@ shape_of <- function(x) {
 # as_batch(), also for a plain array. The lines are even, and their dimensions are known.
 as_even_batch <- function(x, set) {
   if (!is_batch(x) && is_plain_array(x)) {
-    shape <- shape_of(x)
+    shape <- line_shape(x)
     x <- as_batch(as_device_vector(x, like = set$like), set)
     x$shape <- shape
   }
@@ -48,7 +80,7 @@ as_even_batch <- function(x, set) {
 }
 
 # The result of R's `fun` for the `operands`, given its values and its dimensions, if it has any.
-result_of <- function(fun, operands, values, lines, dim) {
+batch_result <- function(fun, operands, values, lines, dim) {
   if (is.null(dim)) {
     return(batch(values, lines, labels_by(fun, operands)))
   }
@@ -58,13 +90,14 @@ result_of <- function(fun, operands, values, lines, dim) {
 
 # For a `fun` that only moves the elements of the `operands`, and may add zeros. R runs it on their
 # positions. `...` are the other arguments that it uses, which must be the same for all lines.
-rearranged <- function(fun, operands, ...) {
+moved_in_lines <- function(fun, operands, ...) {
   others <- given_dots(...)
   if (any(vapply(others, function(x) is_batch(x) || is_gpu(x), NA))) refuse()
   set <- set_of(operands)
   parts <- lapply(operands, as_even_batch, set)
   sizes <- vapply(parts, function(part) line_size(part$lines), 0)
   check_array_size(sum(sizes), set)
+  set$lost <- set$lost + sum(sizes) / positions_per_rule
   needs_labels <- any(vapply(others, is.character, NA))
   numbered <- function(part, size, last) {
     attributes <- if (needs_labels) attributes(line_stand_in(part)) else part$shape["dim"]
@@ -83,10 +116,10 @@ rearranged <- function(fun, operands, ...) {
   if (!identical(places, as.double(seq_len(sum(sizes))))) {
     joined <- picked(batch(joined$values, joined$lines), as_batch(places, set))
   }
-  if (any(vapply(parts, has_labels, NA))) {
-    return(result_of(fun, parts, joined$values, joined$lines, dim(moved)))
+  if (any(vapply(parts, may_have_labels, NA))) {
+    return(batch_result(fun, parts, joined$values, joined$lines, dim(moved)))
   }
-  batch(joined$values, joined$lines, fixed_labels(names(moved)), shape_of(moved))
+  batch(joined$values, joined$lines, fixed_labels(names(moved)), line_shape(moved))
 }
 
 binding_rule <- function(name) {
@@ -94,9 +127,12 @@ binding_rule <- function(name) {
     if (!is_plain_number(deparse.level) || !is.element(deparse.level, 0:1)) refuse()
     written <- as.list(substitute(list(...)))[-1L]
     labels <- names(written) %or% character(length(written))
+    # The run has lost the code of the arguments that apply() passes on.
+    is_passed_on <- function(code) is.call(code) && is.function(code[[1L]])
+    if (any(vapply(written, is_passed_on, NA) & !nzchar(labels))) refuse()
     are_variables <- deparse.level == 1 & !nzchar(labels) & vapply(written, is.name, NA)
     labels[are_variables] <- vapply(written[are_variables], as.character, "")
-    rearranged(device_function(name), Filter(Negate(is.null), `names<-`(list(...), labels)))
+    moved_in_lines(device_function(name), Filter(Negate(is.null), `names<-`(list(...), labels)))
   }
 }
 
@@ -106,18 +142,18 @@ diagonal_rule <- function(x, ...) {
   # One number would be a size. R names a diagonal if the rows have the names of the columns.
   is_size <- is.null(x$shape) && is_single(x$lines) && ...length() == 0L
   if (is_size || any(vapply(dimnames_in_line(x), identical, NA, NA))) refuse()
-  rearranged(function(x) diag(x, ...), list(x), ...)
+  moved_in_lines(function(x) diag(x, ...), list(x), ...)
 }
 
-# x[...], with a subscript for each dimension.
+# x[...], with a subscript for each dimension, or one that is a plain matrix.
 block_rule <- function(x, ..., drop = TRUE) {
   drop <- plain_flag(drop)
   is_shared <- function(i) !is_batch(i) && !is_gpu(i)
   if (all(vapply(given_dots(...), is_shared, NA))) {
-    return(rearranged(function(x) x[..., drop = drop], list(x), ...))
+    return(moved_in_lines(function(x) x[..., drop = drop], list(x), ...))
   }
-  block <- if (...length() == 2L) chosen_block(x, ...) else refuse()
-  if (drop && any(block$shape$dim == 1L)) rearranged(base::drop, list(block)) else block
+  block <- if (...length() == 2L && is.null(...names())) chosen_block(x, ...) else refuse()
+  if (drop && any(block$shape$dim == 1L)) moved_in_lines(base::drop, list(block)) else block
 }
 
 # Each line may choose its own rows and columns, as long as all choose equally many.
@@ -131,7 +167,9 @@ chosen_block <- function(x, i, j) {
   rows <- line_view(axes[[1L]], dim, c(1, 0))
   places <- rows + (line_view(axes[[2L]], dim, c(0, 1)) - 1) * x$shape$dim[1L]
   block <- picked(x, batch(places, even_lines(set, prod(dim))))
-  dimnames <- if (has_labels(x)) deferred_labels(lapply(axes, names_in_line), axes)
+  dimnames <- if (may_have_labels(x)) {
+    deferred_labels(if (!is.null(dimnames_in_line(x))) lapply(axes, names_in_line), axes)
+  }
   batch(block$values, block$lines, NULL, list(dim = dim, dimnames = dimnames))
 }
 
@@ -139,7 +177,7 @@ chosen_block <- function(x, i, j) {
 chosen_places <- function(x, axis, i) {
   set <- x$lines$set
   places <- as_batch(grid(1, x$shape$dim[axis], 1, set$like), set)
-  if (has_labels(x)) places$names <- deferred_labels(dimnames_in_line(x)[[axis]], list(x))
+  if (may_have_labels(x)) places$names <- deferred_labels(dimnames_in_line(x)[[axis]], list(x))
   if (missing(i)) {
     return(places)
   }
@@ -147,8 +185,9 @@ chosen_places <- function(x, axis, i) {
   if (anyNA(places$values)) refuse() else places
 }
 
-block_assignment_rule <- function(x, i, j, value) {
-  i <- given(i, TRUE)
-  j <- given(j, TRUE)
-  rearranged(function(x, value) `[<-`(x, i, j, value), list(x, value), i, j)
+# R ignores the names of subscripts, so the user's must match none of these.
+block_assignment_rule <- function(x, .rows, .columns, value) {
+  i <- given(.rows, TRUE)
+  j <- given(.columns, TRUE)
+  moved_in_lines(function(x, value) `[<-`(x, i, j, value), list(x, value), i, j)
 }

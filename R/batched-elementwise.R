@@ -39,10 +39,11 @@ elementwise <- function(name, operands, flags = NULL) {
   are_matrices <- vapply(operands, is_matrix, NA)
   operands[are_matrices] <- lapply(operands[are_matrices], as_even_batch, set_of(operands))
   lines <- common_lines(operands)
+  for (x in operands[are_matrices]) check_array_size(line_size(x$lines), lines$set)
   fun <- device_function(name)
   with_flags <- function(...) do.call(fun, c(list(...), flags))
   values <- do.call(with_flags, lapply(operands, conformed, lines))
-  result_of(with_flags, operands, values, lines, elementwise_dim(with_flags, operands, lines))
+  batch_result(with_flags, operands, values, lines, elementwise_dim(with_flags, operands, lines))
 }
 
 # NULL if the result of `fun` is a vector, as that of pmax(0, m) is.

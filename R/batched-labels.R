@@ -31,7 +31,7 @@ dimnames_in_line <- function(x) {
   if (!is_batch(x)) dimnames_of(x) else if (!is.null(x$shape$dimnames)) x$shape$dimnames()
 }
 
-has_labels <- function(x) {
+may_have_labels <- function(x) {
   !is.null(if (is_batch(x)) x$names %or% x$shape$dimnames else names_of(x) %or% dimnames_of(x))
 }
 
@@ -62,7 +62,7 @@ labels_by <- function(fun, operands, read = names) {
     }
     if (any(grepl(differing_mark, labels, fixed = TRUE))) NA else labels
   }
-  if (any(vapply(operands, has_labels, NA), nzchar(names(operands)))) {
+  if (any(vapply(operands, may_have_labels, NA), nzchar(names(operands)))) {
     result <- function() suppressWarnings(do.call(fun, lapply(operands, line_stand_in)))
     deferred_labels(unmarked(read(result())), operands)
   }

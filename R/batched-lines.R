@@ -7,10 +7,13 @@
 
 # What the batches of one call share. Lines are numbered through `inner` and then `outer`.
 # `like` is an array on their device. `is_widened` says that some doubles may stand for what R would
-# hold as integers in some lines.
+# hold as integers in some lines. batched-arrays.R uses `has_arrays` and `lost`.
 line_set <- function(inner, outer, like) {
   count <- inner * outer
-  list2env(list(inner = inner, outer = outer, count = count, like = like, is_widened = FALSE))
+  list2env(list(
+    inner = inner, outer = outer, count = count, like = like, is_widened = FALSE,
+    has_arrays = FALSE, lost = 0
+  ))
 }
 
 even_lines <- function(set, width) {

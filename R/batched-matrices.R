@@ -22,7 +22,7 @@ as_matrix_batch <- function(x, set) {
 line_product_rule <- function(name, x, y) {
   set <- set_of(list(x, y))
   operands <- lapply(list(x, y), as_even_batch, set)
-  dims <- factor_dims(name, operands)
+  dims <- product_dims(name, operands)
   # Each factor has an extent and a step for the terms of a sum, and then for the result.
   summed <- c(if (name == "crossprod") 1L else 2L, if (name == "tcrossprod") 2L else 1L)
   axes <- lapply(summed, function(axis) c(axis, 3L - axis))
@@ -33,22 +33,24 @@ line_product_rule <- function(name, x, y) {
   if (count != extents[[2L]][1L] || count == 0 || prod(count, dim) > most_product_terms) refuse()
   check_array_size(prod(dim), set)
   type <- max_real_type(operands[[1L]]$values, operands[[2L]]$values)
-  factor <- function(at, steps) {
+  viewed <- function(at, steps) {
     as_device_vector(line_view(operands[[at]], c(count, dim), steps), type)
   }
-  terms <- factor(1L, c(steps[[1L]], 0)) * factor(2L, c(steps[[2L]][1L], 0, steps[[2L]][2L]))
+  terms <- viewed(1L, c(steps[[1L]], 0)) * viewed(2L, c(steps[[2L]][1L], 0, steps[[2L]][2L]))
   sums <- reduce_lines(terms, c(set$inner, count, prod(dim, set$outer)), "sum")
   lines <- even_lines(set, prod(dim))
-  result_of(device_function(name), operands, as_device_vector(sums, type), lines, dim)
+  batch_result(device_function(name), operands, as_device_vector(sums, type), lines, dim)
 }
 
-# A vector is a column, but on the left of `%*%` a row. R's other ways to make it fit are refused.
-factor_dims <- function(name, operands) {
+# A vector is a column, but on the left of `%*%` a row, unless only a column fits. R's other ways to
+# make it fit are refused.
+product_dims <- function(name, operands) {
   dims <- lapply(operands, function(x) x$shape$dim)
   are_vectors <- lengths(dims) == 0L
   if (any(lengths(dims) > 2L) || name == "tcrossprod" && sum(are_vectors) == 1L) refuse()
   dims[are_vectors] <- lapply(operands[are_vectors], function(x) c(line_size(x$lines), 1))
-  if (name == "%*%" && are_vectors[1L]) dims[[1L]] <- rev(dims[[1L]])
+  is_row <- name == "%*%" && are_vectors[1L] && (are_vectors[2L] || dims[[2L]][1L] != 1)
+  if (is_row) dims[[1L]] <- rev(dims[[1L]])
   dims
 }
 
@@ -61,7 +63,7 @@ margin_rule <- function(name, margin, statistic) {
     extents <- c(set$inner, 1, set$outer) * if (margin == 1L) c(dim, 1) else c(1, dim)
     values <- reduce_lines(x$values, extents, statistic, na.rm)
     values <- as_device_vector(values, real_type(x$values))
-    result_of(device_function(name), list(x), values, even_lines(set, dim[margin]), NULL)
+    batch_result(device_function(name), list(x), values, even_lines(set, dim[margin]), NULL)
   }
 }
 
@@ -80,5 +82,5 @@ system_rule <- function(a, b) {
   # R has the message for a system that is singular or does not conform.
   solved <- tryCatch(do.call(gpu_batch_solve, stacks), gpuvec_error_argument = refuse)
   values <- view(as_device_vector(solved), 0, result$lines$extents, c(size, 1, size * set$inner))
-  result_of(base::solve, operands, values, result$lines, result$shape$dim)
+  batch_result(base::solve, operands, values, result$lines, result$shape$dim)
 }

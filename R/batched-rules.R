@@ -48,7 +48,18 @@ rule_for <- function(fun, run, hint = NULL) {
   if (is.null(rules[[name]])) {
     return(control_rules(run)[[name]])
   }
+  if (has_users_method(fun)) {
+    return(refuse)
+  }
   `oldClass<-`(function(...) call_rule(name, ...), "gpuvec_rule")
+}
+
+# Whether `fun` is a generic for which plain numbers reach a method that is not R's own.
+has_users_method <- function(fun) {
+  generic <- generic_name(body(fun))
+  names <- if (!is.null(generic)) paste0(generic, ".", c(implicit_classes, "default"))
+  methods <- mget(as.character(names), globalenv(), "function", list(NULL), TRUE)
+  !all(vapply(methods, function(method) is.null(method) || is_r_object(method), NA))
 }
 
 call_rule <- function(.name, ...) {
@@ -60,6 +71,7 @@ call_rule <- function(.name, ...) {
   }
   result <- rule_table$rules[[.name]](...)
   if (is.element(.name, integer_arithmetic)) check_widened(result, .name, arguments[!batches])
+  if (is_batch(result)) note_time_lost(result, endsWith(.name, "<-"))
   result
 }
 

@@ -2,7 +2,10 @@
 
 subscript_rules <- function() {
   list(
-    `[` = function(x, ...) (if (...length() > 1L) block_rule else subset_rule)(x, ...),
+    `[` = function(x, ...) {
+      is_block <- ...length() > 1L || any(vapply(given_dots(...), is.array, NA))
+      if (is_block) block_rule(x, ...) else subset_rule(x, ...)
+    },
     `[<-` = function(...) (if (...length() > 3L) block_assignment_rule else assignment_rule)(...),
     `[[` = element_rule, c = join_rule,
     rev = function(x) slice(x, line_size(x$lines), line_size(x$lines), -1),
@@ -210,7 +213,11 @@ line_counts <- function(sizes, set) {
   places_batch(lines_of_sizes(set, sizes))
 }
 
-repeat_rule <- function(x, times) {
+repeat_rule <- function(x, times, ...) {
+  if (...length() > 0L) {
+    if (!missing(times)) refuse()
+    return(moved_in_lines(function(x) rep(x, ...), list(x), ...))
+  }
   x <- as_batch(x, set_of(list(x, times)))
   size <- line_size(x$lines)
   lines <- lines_of_sizes(x$lines$set, size * whole_each(times))

@@ -56,7 +56,7 @@ mapped_columns <- function(X, FUN, ..., .takes_arrays = TRUE, .lines = NULL) {
 
 apply_in_loop <- function(X, MARGIN, FUN, ...) {
   lines <- if (MARGIN == 1L) t(X) else X
-  lines <- shaped(gpu_eval(lines), nrow(lines), ncol(lines), both_names(rownames(lines), NULL))
+  lines <- shaped(lines, nrow(lines), ncol(lines), both_names(rownames(lines), NULL))
   values <- mapped_columns(seq_len(ncol(lines)), accelerated(FUN), ..., .lines = lines)
   if (is.list(values)) {
     # R's own function puts them together.

@@ -24,7 +24,7 @@ if_else <- function(test, yes, no) {
 inert_branches <- function(test, mask, caller) {
   code <- if (is.object(test) && is_accelerating()) substitute(list(test, yes, no), mask)
   functions <- if (!is.null(code)) native(.Call(wrap__branches_inert_functions, code, caller))
-  if (is.null(functions) || !are_r_functions(functions, caller)) {
+  if (is.null(functions) || !all(vapply(functions, is_primitive_or_mask, NA, caller))) {
     return(NULL)
   }
   code <- as.call(list(list, code[[3L]], code[[4L]]))
@@ -33,14 +33,12 @@ inert_branches <- function(test, mask, caller) {
   if (!is.null(values) && gives_one_type(test, values[[1L]], values[[2L]])) values
 }
 
-are_r_functions <- function(names, frame) {
-  for (name in names) {
-    fun <- get0(name, frame, "function")
-    if (!is.primitive(fun) && !is_mask(fun)) {
-      return(FALSE)
-    }
+# Reads no variable of the user's, which may be an argument that has not been evaluated.
+is_primitive_or_mask <- function(name, frame) {
+  while (!exists(name, frame, inherits = FALSE) && !identical(frame, baseenv())) {
+    frame <- parent.env(frame)
   }
-  TRUE
+  (is_scope(frame) || is_library(frame)) && (is.primitive(frame[[name]]) || is_mask(frame[[name]]))
 }
 
 # In a loop a traced test stands for a plain one, whose NAs would make the result logical.

@@ -5,8 +5,8 @@
 \alias{ave}
 \title{Functions of rows, columns and groups}
 \description{
-  \code{apply}, \code{tapply} and \code{ave} run their function once for all the rows, columns or
-  groups of a gpuvec, here called \emph{lines}. So the number of kernels does not depend on the number
+  \code{apply}, \code{tapply}, \code{ave} and \link[=gpuvec-frames]{\code{aggregate}} run their function once
+  for all the rows, columns or groups of a gpuvec, here called \emph{lines}. So the number of kernels does not depend on the number
   of lines. The function may be your own, if it is built from those below.
 
   With any other function, the call is a \link[=gpuvec-package]{fallback} and gives base R's answer. The
@@ -32,11 +32,13 @@
     \item{whole lines}{The cumulative functions, \code{sort}, \code{order}, \code{rank}, \code{rev},
       \code{diff}, \code{scale}, \code{unique}, \code{duplicated}, \code{which}}
     \item{parts}{\code{[}, \code{[[} and \code{[<-} with one subscript, \code{head}, \code{tail},
-      \code{c}, \code{rep} with a count, \code{:}, \code{seq_len}, \code{seq_along}, \code{names<-},
+      \code{c}, \code{rep}, \code{:}, \code{seq_len}, \code{seq_along}, \code{names<-},
       \code{unname}}
-    \item{matrices}{\code{matrix}, \code{as.matrix}, \code{cbind}, \code{rbind}, \code{t}, \code{diag},
-      \code{drop}, \code{dim}, \code{[} and \code{[<-} with two subscripts, \code{\%*\%}, \code{crossprod},
-      \code{tcrossprod}, \code{solve}, and the sums and means of rows and columns}
+    \item{matrices}{\code{matrix}, \code{array}, \code{as.matrix}, \code{cbind}, \code{rbind}, \code{t},
+      \code{aperm}, \code{drop}, \code{diag} and \code{dim} with their assignments, \code{upper.tri},
+      \code{lower.tri}, \code{[} and \code{[<-} with two subscripts, \code{\%*\%}, \code{crossprod},
+      \code{tcrossprod}, \code{solve}, and the sums and means of rows and columns. \code{var}, \code{cov},
+      \code{cor}, \code{scale}, \code{diff}, \code{head}, \code{tail} and \code{unique} take only vectors.}
     \item{control}{Local variables, \code{if}, \code{&&}, \code{||}, \code{isTRUE}, \code{while},
       \code{repeat}, \code{return}, and \code{for}, \code{switch} and \code{sapply} on values that are
       the same for all lines}
@@ -48,9 +50,14 @@
   a warning. Where the function is itself one of the above, a warning that R would give for each line
   comes once.
 
-  A matrix must have the same dimensions in all lines, so groups of different sizes cannot make one of
-  their values. It may have 2^20 elements, and those of all lines may take a sixteenth of
-  \code{\link{gpu_limit}()}. In \code{m[i, j]} each line may have its own subscripts, but not in an assignment.
+  A function with matrices also falls back in these cases:
+  \itemize{
+    \item A matrix has other dimensions in some lines, as for groups of different sizes. In \code{m[i, j]} each
+      line may have its own subscripts, if all choose equally many. In an assignment it may not.
+    \item A matrix has over 2^20 elements, or those of all lines take over a sixteenth of
+      \code{\link{gpu_limit}()}, or a product has over 2^24 terms in each line.
+    \item It takes hundreds of small steps on few lines, which base R does faster.
+  }
 }
 \section{Results}{
   Results are gpuvecs. Where a group has several results, \code{tapply} gives a list as in R. Its

@@ -10,7 +10,7 @@
 \details{
   This applies to \code{for} loops over numbers, to \code{while} and \code{repeat}, and to \code{sapply},
   \code{vapply} and \code{replicate} over at least 24 unnamed numbers. It also applies to \code{apply} over
-  as many \link[=gpuvec-apply]{long lines} of a matrix, if those cannot all run at once. The loop may be yours or a package's.
+  at least 24 \link[=gpuvec-apply]{long lines} of a matrix, if those cannot all run at once. The loop may be yours or a package's.
   It must have at least 12 iterations to go, each with a few operations on gpuvecs and about a thousand in
   all. A loop that may end at any time, such as a \code{while}, is replayed once it has done about half of that.
 

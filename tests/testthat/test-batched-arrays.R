@@ -11,7 +11,10 @@ test_that("each line may make a matrix and move its elements", {
     matrix(r, 2, dimnames = list(NULL, c("p", "q", "s")))[1, c("s", "p")],
     c(dim(t(r)), nrow(r), NROW(r), NCOL(matrix(r, 2))), `[<-`(matrix(0, 2, 6), 2, , r),
     (table * r)[, 2], pmax(0, cbind(r)), drop(pmax(cbind(r), 0)), drop(dnorm(1, cbind(r))),
-    drop(unname(cbind(r)))
+    drop(unname(cbind(r))), aperm(array(data = r, c(1, 2, 3)))[, 2, 1], `dim<-`(r, 2:3)[2, ],
+    rep(r, each = 2), `diag<-`(diag(6), r), matrix(r, 2)[upper.tri(matrix(r, 2), TRUE)],
+    c(is.matrix(r), is.matrix(t(r))),
+    (pnorm(cbind(r, 1, deparse.level = 0))[order(r), 1:2] + table[, 1:2])[, 1]
   )
   calls <- with_functions(quote(apply(x, margin, f)), bodies)
   expect_like_base(calls, x = list(plain), margin = list(1), table = list(table), tolerance = 1e-14)
@@ -50,9 +53,29 @@ test_that("what the rules cannot honour falls back, with R's answer", {
   bodies <- alist(
     matrix(r, 4), cbind(r, 1:4), diag(abs(r[1]) + 1), t(r) + cbind(r), matrix(r, 2)[3, ],
     diag(6)[r + 9, ], matrix(r, 2)[order(r)[1], drop = FALSE], matrix(r, r[1] > 0), cbind(r, "a"),
-    cbind(r)[r > 2, ], cbind(r + 1, deparse.level = 2)[1, ]
+    cbind(r)[r > 2, ], cbind(r + 1, deparse.level = 2)[1, ],
+    matrix(r, 2)[j = which.max(r[1:2]), i = 2], `[<-`(matrix(r, 2), j = 1, i = 2, 0)
   )
-  expect_falls_back(with_functions(quote(apply(x, 1, f)), bodies), plain)
+  passed_on <- quote(apply(x, 1, function(r, ...) colSums(cbind(r, ...)), pi))
+  expect_falls_back(c(with_functions(quote(apply(x, 1, f)), bodies), passed_on), plain)
+})
+
+test_that("a method of the user's for plain numbers is not passed over", {
+  assign("t.double", function(x) x * 2, globalenv())
+  withr::defer(rm("t.double", envir = globalenv()))
+  allow_fallbacks()
+  twice <- function(r) t(r)
+  environment(twice) <- globalenv()
+  expect_identical(apply(g(plain), 2, twice), plain * 2)
+})
+
+test_that("a long loop over the elements of few matrices is left to R", {
+  filling <- function(r) {
+    m <- matrix(r, 2)
+    for (step in 1:300) m[1, 2] <- m[2, 1] + step
+    m
+  }
+  expect_falls_back(list(bquote(apply(x, 1, .(filling)))), plain)
 })
 
 test_that("names pass through a long loop", {

@@ -6,7 +6,7 @@ test_that("products, sums and systems in each line are R's", {
     drop(r %*% design), t(design) %*% r, r %*% r, tcrossprod(r)[2, ], drop(crossprod(design, r)),
     tcrossprod(design * r, design), colSums(design * r), rowMeans(cbind(r, NA), na.rm = TRUE),
     drop(solve(crossprod(design), crossprod(design, r))), diag(solve(crossprod(design * r))),
-    solve(crossprod(design * r) + diag(3), 1:3), crossprod(cbind(r > 1, TRUE))
+    solve(crossprod(design * r) + diag(3), 1:3), crossprod(cbind(r > 1, TRUE)), r %*% t(r)
   )
   calls <- with_functions(quote(apply(x, margin, f)), bodies)
   expect_like_base(
@@ -59,7 +59,7 @@ test_that("they are compiled and differentiated", {
 
 test_that("a singular system, or shapes that do not fit, give R's outcome by a fallback", {
   bodies <- alist(
-    solve(crossprod(cbind(r, r))), solve(cbind(r, 1)), r %*% diag(3), r %*% t(1:2), rowSums(r),
+    solve(crossprod(cbind(r, r))), solve(cbind(r, 1)), r %*% diag(3), t(1:2) %*% r, rowSums(r),
     solve(diag(r), 1:3), tcrossprod(r, diag(8))
   )
   expect_falls_back(with_functions(quote(apply(x, 2, f)), bodies), responses)
@@ -69,5 +69,6 @@ test_that("matrices that would fill the device are left to R", {
   before <- gpu_limit(gpu_memory()$outstanding + 2^22)
   withr::defer(gpu_limit(before))
   x <- matrix(sin(1:3000), 300L)
-  expect_falls_back(alist(apply(x, 2, function(r) sum(tcrossprod(r)))), x)
+  bodies <- alist(sum(tcrossprod(r)), median(diag(300) * r))
+  expect_falls_back(with_functions(quote(apply(x, 2, f)), bodies), x)
 })

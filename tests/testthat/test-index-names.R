@@ -71,4 +71,6 @@ test_that("a whole column shares its row names, and does not make their strings"
   expect_identical(names(column), as.character(1:2e5))
   names(column)[1L] <- "new"
   expect_identical(rownames(sums)[1L], "1")
+  labelled <- matrix(0, 7e4, dimnames = list(I(as.character(1:7e4)), NULL))
+  expect_identical(names(g(labelled)[, 1]), names(labelled[, 1]))
 })

@@ -98,15 +98,17 @@ test_that("accelerated ifelse() does not wait where its branches have one type a
 })
 
 test_that("a branch that is not taken calls no function of the user's, and reads no argument", {
-  f <- gpu_accelerate(function(p, unread) {
+  f <- gpu_accelerate(function(p, unread, round, ...) {
     calls <- 0
     sign <- function(x) calls <<- calls + 1
     ifelse(p > 9, sign(p), 1)
     ifelse(ifelse(p > 9, unread, 0) > 0, unread, 1)
+    ifelse(p > 9, round(p), 0)
+    ifelse(p > 9, pmax(...), 0)
     calls
   })
   evaluated <- FALSE
-  expect_identical(f(g(c(1, 2)), evaluated <- 1), 0)
+  expect_identical(f(g(c(1, 2)), evaluated <- 1, evaluated <- 2, 0, evaluated <- 3), 0)
   expect_false(evaluated)
 })
 

@@ -67,7 +67,7 @@ impl Names {
         unsafe {
             if TYPEOF(code) != SEXPTYPE::LANGSXP {
                 self.variables.extend((TYPEOF(code) == SEXPTYPE::SYMSXP).then_some(code));
-                return true;
+                return code != r::symbol(c"...");
             }
             if TYPEOF(CAR(code)) != SEXPTYPE::SYMSXP || depth == MAX_DEPTH {
                 return false;

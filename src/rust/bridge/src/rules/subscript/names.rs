@@ -4,7 +4,7 @@ use extendr_ffi::*;
 use gpuvec_core::memory::host::collected;
 use gpuvec_core::{na, Result};
 
-use super::indices::{Form, Indices};
+use super::indices::{Form, Indices, FEW};
 use crate::altrep::picked;
 use crate::object::Object;
 use crate::rules::Vector;
@@ -65,10 +65,19 @@ pub fn pick(names: &Object, indices: &[f64]) -> Result<Object> {
     })
 }
 
+fn has_attributes(names: &Object) -> Result<bool> {
+    let names = names.raw();
+    // SAFETY: the vector is live and evaluates to itself, and a jump is held back.
+    let attributes = r::protect(|| unsafe {
+        r::evaluate(r::Rf_lang2(r::symbol(c"attributes"), names), R_BaseEnv)
+    })?;
+    Ok(!attributes.is_null())
+}
+
 /// As [`pick`], but what would need a download is put off until the names are read.
 pub(super) fn selected(names: &Object, along: &Indices) -> signal::Result<Object> {
-    let all = Vector::any(names);
-    let is_whole = matches!(along.form, Form::Run { first: 1, step: 1 }) && along.count == all.len;
+    let is_whole = matches!(along.form, Form::Run { first: 1, step: 1 })
+        && along.count == Vector::any(names).len;
     // A single element may be a plain result, which should not depend on the device.
     let may_defer = along.count > usize::from(!tracing::is_tracing());
     let on_device = match &along.form {
@@ -85,8 +94,10 @@ pub(super) fn selected(names: &Object, along: &Indices) -> signal::Result<Object
         }
         (None, Some(indices)) if may_defer => picked::new(names, indices.clone())?,
         // R makes the strings of `as.character(numbers)` only as they are read, which a copy would do.
-        // SAFETY: the vector is live.
-        (None, None) if is_whole && all.names().is_none() => unsafe { Object::new(names.raw()) },
+        (None, None) if is_whole && along.count > FEW && !has_attributes(names)? => {
+            // SAFETY: the vector is live.
+            unsafe { Object::new(names.raw()) }
+        }
         _ => pick(names, &along.on_host()?)?,
     })
 }

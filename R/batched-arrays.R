@@ -26,33 +26,6 @@ array_rules <- function() {
   )
 }
 
-# A longer line has work enough for the device by itself.
-longest_array_line <- 2^20
-
-# The arrays of all lines are in memory together, which the user's code does not ask for.
-check_array_size <- function(size, set) {
-  if (size == 0 || size > longest_array_line || 8 * size * set$count > gpu_limit() / 16) refuse()
-  set$has_arrays <- TRUE
-}
-
-# A rule takes about as long as base R does for this many calls, or for this many elements, or to
-# number this many positions.
-calls_per_rule <- 1000
-elements_per_rule <- 2^17
-positions_per_rule <- 2^15
-
-# A loop over the elements of small matrices is far quicker in base R, unless there are many lines.
-# So a run with arrays is given up once it has lost the time of this many rules.
-most_lost_rules <- 400
-
-# For a rule that has given `result`. An assignment does not save R the work of copying that.
-note_time_lost <- function(result, is_assignment) {
-  set <- result$lines$set
-  elements <- if (is_assignment) 0 else length(result$values)
-  set$lost <- set$lost + 1 - set$count / calls_per_rule - elements / elements_per_rule
-  if (set$has_arrays && set$lost > most_lost_rules) refuse()
-}
-
 dim_in_line <- function(x) {
   if (anyNA(x$shape$dim)) refuse() else x$shape$dim
 }
@@ -63,8 +36,8 @@ is_plain_array <- function(x) {
 
 # For a batch whose lines are all like `x`.
 line_shape <- function(x) {
-  if (length(dim_of(x)) == 1L) refuse()
-  if (is.array(x)) list(dim = unname(dim_of(x)), dimnames = fixed_labels(dimnames_of(x)))
+  if (length(dim_of(x)) == 1L || !is.null(names(dim_of(x)))) refuse()
+  if (is.array(x)) list(dim = dim_of(x), dimnames = fixed_labels(dimnames_of(x)))
 }
 
 # as_batch(), also for a plain array. The lines are even, and their dimensions are known.
@@ -99,12 +72,14 @@ moved_in_lines <- function(fun, operands, ...) {
   check_array_size(sum(sizes), set)
   set$lost <- set$lost + sum(sizes) / positions_per_rule
   needs_labels <- any(vapply(others, is.character, NA))
+  if (needs_labels && any(vapply(parts, has_differing_labels, NA))) refuse()
   numbered <- function(part, size, last) {
     attributes <- if (needs_labels) attributes(line_stand_in(part)) else part$shape["dim"]
     `attributes<-`(last - size + seq_len(size), attributes)
   }
   moved <- do.call(fun, Map(numbered, parts, sizes, cumsum(sizes)))
   check_array_size(length(moved), set)
+  shape <- line_shape(moved)
   places <- as.vector(moved)
   # A plain number does not turn floats into doubles.
   sources <- Map(function(x, part) if (is_plain_number(x)) x[[1L]] else part, operands, parts)
@@ -117,9 +92,9 @@ moved_in_lines <- function(fun, operands, ...) {
     joined <- picked(batch(joined$values, joined$lines), as_batch(places, set))
   }
   if (any(vapply(parts, may_have_labels, NA))) {
-    return(batch_result(fun, parts, joined$values, joined$lines, dim(moved)))
+    return(batch_result(fun, parts, joined$values, joined$lines, shape$dim))
   }
-  batch(joined$values, joined$lines, fixed_labels(names(moved)), line_shape(moved))
+  batch(joined$values, joined$lines, fixed_labels(names(moved)), shape)
 }
 
 binding_rule <- function(name) {
@@ -141,53 +116,6 @@ diagonal_rule <- function(x, ...) {
   x <- as_even_batch(x, x$lines$set)
   # One number would be a size. R names a diagonal if the rows have the names of the columns.
   is_size <- is.null(x$shape) && is_single(x$lines) && ...length() == 0L
-  if (is_size || any(vapply(dimnames_in_line(x), identical, NA, NA))) refuse()
+  if (is_size || has_differing_labels(x)) refuse()
   moved_in_lines(function(x) diag(x, ...), list(x), ...)
-}
-
-# x[...], with a subscript for each dimension, or one that is a plain matrix.
-block_rule <- function(x, ..., drop = TRUE) {
-  drop <- plain_flag(drop)
-  is_shared <- function(i) !is_batch(i) && !is_gpu(i)
-  if (all(vapply(given_dots(...), is_shared, NA))) {
-    return(moved_in_lines(function(x) x[..., drop = drop], list(x), ...))
-  }
-  block <- if (...length() == 2L && is.null(...names())) chosen_block(x, ...) else refuse()
-  if (drop && any(block$shape$dim == 1L)) moved_in_lines(base::drop, list(block)) else block
-}
-
-# Each line may choose its own rows and columns, as long as all choose equally many.
-chosen_block <- function(x, i, j) {
-  set <- set_of(list(x, given(i, NULL), given(j, NULL)))
-  x <- as_even_batch(x, set)
-  if (length(x$shape$dim) != 2L) refuse()
-  axes <- list(chosen_places(x, 1L, i), chosen_places(x, 2L, j))
-  dim <- vapply(axes, function(axis) as.integer(line_size(axis$lines)), 0L)
-  check_array_size(prod(dim), set)
-  rows <- line_view(axes[[1L]], dim, c(1, 0))
-  places <- rows + (line_view(axes[[2L]], dim, c(0, 1)) - 1) * x$shape$dim[1L]
-  block <- picked(x, batch(places, even_lines(set, prod(dim))))
-  dimnames <- if (may_have_labels(x)) {
-    deferred_labels(if (!is.null(dimnames_in_line(x))) lapply(axes, names_in_line), axes)
-  }
-  batch(block$values, block$lines, NULL, list(dim = dim, dimnames = dimnames))
-}
-
-# The places that the subscript `i` chooses along an `axis` of `x`, with their names.
-chosen_places <- function(x, axis, i) {
-  set <- x$lines$set
-  places <- as_batch(grid(1, x$shape$dim[axis], 1, set$like), set)
-  if (may_have_labels(x)) places$names <- deferred_labels(dimnames_in_line(x)[[axis]], list(x))
-  if (missing(i)) {
-    return(places)
-  }
-  places <- as_even_batch(subset_rule(places, i), set)
-  if (anyNA(places$values)) refuse() else places
-}
-
-# R ignores the names of subscripts, so the user's must match none of these.
-block_assignment_rule <- function(x, .rows, .columns, value) {
-  i <- given(.rows, TRUE)
-  j <- given(.columns, TRUE)
-  moved_in_lines(function(x, value) `[<-`(x, i, j, value), list(x, value), i, j)
 }

@@ -35,6 +35,10 @@ may_have_labels <- function(x) {
   !is.null(if (is_batch(x)) x$names %or% x$shape$dimnames else names_of(x) %or% dimnames_of(x))
 }
 
+has_differing_labels <- function(x) {
+  any(vapply(c(list(names_in_line(x)), dimnames_in_line(x)), identical, NA, NA))
+}
+
 # A plain vector or array with the length, the dimensions and the labels of one line of `x`. A
 # matrix is the identity, which solve() takes.
 line_stand_in <- function(x) {

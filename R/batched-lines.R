@@ -7,7 +7,7 @@
 
 # What the batches of one call share. Lines are numbered through `inner` and then `outer`.
 # `like` is an array on their device. `is_widened` says that some doubles may stand for what R would
-# hold as integers in some lines. batched-arrays.R uses `has_arrays` and `lost`.
+# hold as integers in some lines. batched-limits.R uses `has_arrays` and `lost`.
 line_set <- function(inner, outer, like) {
   count <- inner * outer
   list2env(list(

@@ -99,7 +99,8 @@ margin_batch <- function(x, kept) {
   }
   set <- line_set(prod(dim[kept[before]]), prod(dim[kept[!before]]), values)
   shape <- if (length(along) > 1L) {
-    list(dim = unname(dim[along]), dimnames = fixed_labels(dimnames_of(x)[along]))
+    extents <- if (is.null(names(dim))) dim[along] else NA
+    list(dim = extents, dimnames = fixed_labels(dimnames_of(x)[along]))
   }
   batch(values, even_lines(set, prod(dim[along])), fixed_labels(names), shape)
 }

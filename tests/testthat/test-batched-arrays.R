@@ -54,7 +54,8 @@ test_that("what the rules cannot honour falls back, with R's answer", {
     matrix(r, 4), cbind(r, 1:4), diag(abs(r[1]) + 1), t(r) + cbind(r), matrix(r, 2)[3, ],
     diag(6)[r + 9, ], matrix(r, 2)[order(r)[1], drop = FALSE], matrix(r, r[1] > 0), cbind(r, "a"),
     cbind(r)[r > 2, ], cbind(r + 1, deparse.level = 2)[1, ],
-    matrix(r, 2)[j = which.max(r[1:2]), i = 2], `[<-`(matrix(r, 2), j = 1, i = 2, 0)
+    matrix(r, 2)[j = which.max(r[1:2]), i = 2], `[<-`(matrix(r, 2), j = 1, i = 2, 0),
+    sort(`names<-`(r, letters[1:6]))[cbind("a", "b")], dim(`dim<-`(r, c(rows = 2, columns = 3)))
   )
   passed_on <- quote(apply(x, 1, function(r, ...) colSums(cbind(r, ...)), pi))
   expect_falls_back(c(with_functions(quote(apply(x, 1, f)), bodies), passed_on), plain)

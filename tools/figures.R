@@ -49,7 +49,10 @@ gains_over_r <- function(table) {
 }
 
 summary_table <- function(all) {
-  stopifnot("a figure is missing" = !anyNA(unlist(all)))
+  finished <- vapply(all, function(gains) sum(!is.na(gains)), 0L)
+  counts <- sprintf(" (the %d of %d that finished)", finished, lengths(all))
+  names(all) <- paste0(names(all), ifelse(finished < lengths(all), counts, ""))
+  all <- lapply(all, stats::na.omit)
   markdown(list(
     `gpuvec's speed, as a multiple of the other's` = names(all),
     `Geometric mean` = ratio(vapply(all, geometric_mean, 0)),

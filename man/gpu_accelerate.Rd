@@ -93,7 +93,8 @@ with_gpu(expr)
       formulas made there keep that environment. In it, each variable that the code assigns exists from
       the start, and \code{UseMethod} fails.
     \item \code{ifelse} may evaluate both branches if they are only arithmetic and R's common elementwise
-      functions, such as \code{exp} and \code{pmax}, on variables. If every test is then \code{NA}, the result has the type of the branches, where R's would be logical.
+      functions, such as \code{exp} and \code{pmax}, on variables. If every test is then \code{NA},
+      the result has the type of the branches, where R's would be logical.
     \item Signs of eigenvectors and singular vectors may differ from LAPACK's, and show in results such as those of
       \code{cmdscale} and \code{MASS::lda}.
   }

@@ -68,7 +68,8 @@ test_that("a singular system, or shapes that do not fit, give R's outcome by a f
 test_that("matrices that would fill the device are left to R", {
   before <- gpu_limit(gpu_memory()$outstanding + 2^22)
   withr::defer(gpu_limit(before))
-  x <- matrix(sin(1:3000), 300L)
-  bodies <- alist(sum(tcrossprod(r)), median(diag(300) * r))
+  # The outstanding bytes may include 256 MiB of the libraries' handles.
+  x <- matrix(sin(1:3000), 1000L)
+  bodies <- alist(sum(tcrossprod(r)), median(diag(1000) * r))
   expect_falls_back(with_functions(quote(apply(x, 2, f)), bodies), x)
 })

@@ -31,11 +31,14 @@ markdown <- function(...) {
   c(row(as.list(names(columns))), rule, row(columns))
 }
 
+# Leaving out a program that was too slow to be timed compiled would flatter, so its first
+# accelerated run counts.
 gains_over_python <- function(table) {
+  compiled <- ifelse(is.na(table$gpu_compile), table$first_cached, table$gpu_compile)
   list(
     `Accelerated, against the faster of CuPy and PyTorch` = least(table, eager) / table$gpuvec,
     `Compiled, against the fastest of those, torch.compile and jax.jit` =
-      least(table, peers) / table$gpu_compile
+      least(table, peers) / compiled
   )
 }
 
@@ -49,10 +52,7 @@ gains_over_r <- function(table) {
 }
 
 summary_table <- function(all) {
-  finished <- vapply(all, function(gains) sum(!is.na(gains)), 0L)
-  counts <- sprintf(" (the %d of %d that finished)", finished, lengths(all))
-  names(all) <- paste0(names(all), ifelse(finished < lengths(all), counts, ""))
-  all <- lapply(all, stats::na.omit)
+  stopifnot("a figure is missing" = !anyNA(unlist(all)))
   markdown(list(
     `gpuvec's speed, as a multiple of the other's` = names(all),
     `Geometric mean` = ratio(vapply(all, geometric_mean, 0)),
